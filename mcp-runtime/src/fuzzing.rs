@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::protocol::envelope::{self, Message};
-use crate::schema::{self, DateOrder, Options, Validator, iso_date};
-use crate::uri_template::{UriTemplate, normalize};
+use mcp_runtime_schema::{self as schema, DateOrder, Options, Validator, iso_date};
+use mcp_runtime_syntax::uri_template::{UriTemplate, normalize};
 
 fn parsed(json: &str) -> Option<Value> {
     // serde_json gives keys that start so a private meaning.
@@ -186,8 +186,8 @@ pub fn headers(data: &[u8]) {
     use base64::Engine;
     use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 
-    use crate::http::headers::{Accepts, host_name, is_json};
     use crate::protocol::mirror;
+    use crate::transport::http::headers::{Accepts, host_name, is_json};
 
     let read = |value: &[u8]| {
         let value = HeaderValue::from_bytes(value).ok()?;

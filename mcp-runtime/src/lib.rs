@@ -28,58 +28,55 @@
 //! `code-mode`, `ecma-patterns` and `testing`. The manual is the repository's `docs` folder.
 
 #![warn(missing_docs, missing_debug_implementations)]
+// The core has slots that only features use, so unused code is looked for with all of them on.
+#![cfg_attr(
+    not(all(
+        feature = "auth",
+        feature = "code-mode",
+        feature = "otel",
+        feature = "redis",
+        feature = "tasks",
+        feature = "testing"
+    )),
+    allow(dead_code, unused_imports)
+)]
 
 extern crate self as mcp_runtime;
 
+mod client;
 mod context;
 mod dispatch;
 mod error;
-mod handler;
-mod link;
-mod macro_support;
-mod protocol;
-mod schema;
-mod server;
-pub mod settings;
-mod stdio;
-mod support;
-mod uri_template;
-
-#[cfg(feature = "auth")]
-pub mod auth;
-#[cfg(feature = "cli")]
-mod cli;
-#[cfg(feature = "code-mode")]
-pub mod code_mode;
+mod features;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
-#[cfg(feature = "http")]
-mod http;
-#[cfg(any(feature = "cli", feature = "testing"))]
-mod local;
-#[cfg(feature = "otel")]
-mod otel;
-#[cfg(feature = "redis")]
-mod redis;
-#[cfg(feature = "tasks")]
-mod tasks;
-#[cfg(feature = "testing")]
-pub mod testing;
+mod handler;
+mod private;
+mod protocol;
+mod server;
+mod session;
+pub mod settings;
+mod support;
+mod transport;
 
+#[cfg(feature = "auth")]
+pub use crate::features::auth;
+#[cfg(feature = "code-mode")]
+pub use crate::features::code_mode;
+#[cfg(feature = "testing")]
+pub use crate::features::testing;
 pub use mcp_runtime_macros::{main, prompt, resource, service, tool};
 
-#[cfg(feature = "cli")]
-pub use crate::cli::Cli;
 pub use crate::context::{Context, FromContext, Principal, State};
 pub use crate::dispatch::ServerHandle;
 pub use crate::error::{Error, ErrorKind};
+#[cfg(feature = "cli")]
+pub use crate::features::cli::Cli;
 pub use crate::handler::{
     Call, CallKind, IntoPrompt, IntoResource, IntoTool, Next, Outcome, Prompt, Resource, Tool,
     Verdict,
 };
-#[cfg(feature = "http")]
-pub use crate::http::{HttpBody, HttpService};
 pub use crate::protocol::capabilities::Capability;
 pub use crate::protocol::content::{Audio, Content, Image};
 pub use crate::protocol::metadata::{Annotations, Icon, Role};
@@ -90,13 +87,15 @@ pub use crate::protocol::resource::{ResourceContents, ResourceLink};
 pub use crate::protocol::revision::Revision;
 pub use crate::protocol::sampling::{Sampled, Sampling};
 pub use crate::protocol::tool_result::ToolResult;
-pub use crate::schema::iso_date;
 pub use crate::server::Server;
 pub(crate) use crate::settings::Settings;
+#[cfg(feature = "http")]
+pub use crate::transport::http::{HttpBody, HttpService};
+pub use mcp_runtime_schema::iso_date;
 
 pub mod prelude;
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::macro_support::*;
+    pub use crate::private::*;
 }

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::{Context, Rounds};
 use crate::protocol::question::{self, Question};
-use crate::schema::{self, Validator};
 use crate::support::{self, lock};
 use crate::{Capability, Error, ErrorKind, Root, Sampled, Sampling};
+use mcp_runtime_schema::{self as schema, Validator};
 
 pub(super) fn cancelled() -> Error {
     Error::of(ErrorKind::Cancelled, "the call was cancelled")

@@ -24,11 +24,11 @@ pub(crate) use self::child::RoundHold;
 pub(crate) use self::inject::States;
 pub use self::inject::{FromContext, Requirement, State};
 pub(crate) use self::rounds::{Kept, Rounds};
-use crate::link::{Mail, Mailbox, Session};
-use crate::protocol::negotiate::Terms;
+use crate::protocol::negotiate::Negotiated;
 use crate::protocol::question::Question;
 use crate::protocol::text::Text;
 use crate::protocol::{envelope, json, notification};
+use crate::session::{Mail, Mailbox, Session};
 use crate::support::{BoxFuture, lock};
 use crate::{Capability, Error, LogLevel, Revision};
 
@@ -59,7 +59,7 @@ struct Child {
 pub(crate) struct Request {
     /// The whole JSON-RPC message.
     pub message: Text,
-    pub terms: Terms,
+    pub terms: Negotiated,
     pub caller: Caller,
     pub session: Option<Arc<Session>>,
     pub mailbox: Arc<Mailbox>,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::Error;
 use crate::context::Caller;
-use crate::protocol::fault;
+use crate::protocol::rpc_error;
 use crate::support::lock;
 
 /// A bounded count of things in use.
@@ -43,7 +43,7 @@ impl Slots {
             (used < *limit).then(|| used + 1)
         }) {
             Ok(_) => Ok(Slot(used.clone())),
-            Err(_) => Err(fault::overloaded(format_args!(
+            Err(_) => Err(rpc_error::overloaded(format_args!(
                 "the server has {limit} {what} already (limits.{setting}); try again later"
             ))),
         }
@@ -121,7 +121,7 @@ impl Rates {
         let refilled_at = ledger.refilled_at.entry(key).or_insert(now);
         let after = now.max(*refilled_at) + SECOND / rate;
         if after > now + SECOND {
-            return Err(fault::overloaded(format_args!(
+            return Err(rpc_error::overloaded(format_args!(
                 "rate limit: more than {rate} calls a second (limits.calls_per_second); try again in a second"
             )));
         }

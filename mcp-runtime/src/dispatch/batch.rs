@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use super::{Dispatcher, Event, Exchange, Peer, Reply};
-use crate::link::Mailbox;
 use crate::protocol::text::Text;
-use crate::protocol::{fault, json};
+use crate::protocol::{json, rpc_error};
+use crate::session::Mailbox;
 
 /// All the replies are held until the last, so their number is bounded.
 const MOST_MESSAGES: usize = 256;
@@ -16,7 +16,7 @@ impl Dispatcher {
     pub(super) fn batch(self: &Arc<Self>, message: &Text, items: &[&str], peer: &Peer) -> Exchange {
         let revision = peer.assumed_revision();
         let refuse =
-            |why: String| Exchange::malformed(revision, None, &fault::invalid_request(why));
+            |why: String| Exchange::malformed(revision, None, &rpc_error::invalid_request(why));
         if !revision.has_batches() {
             return refuse(format!("revision {revision} has no batches"));
         }

@@ -98,7 +98,7 @@ impl Dispatcher {
                 "`{name}` runs only as a task, so call it directly"
             )));
         }
-        let mut reader = crate::protocol::reader::Reader::new(&arguments);
+        let mut reader = mcp_runtime_schema::json::Reader::new(&arguments);
         if reader.value().is_none() || reader.deepest > self.settings.limits.nesting {
             return Err(Error::invalid_arguments(
                 "the arguments nest too deep (limits.nesting)",

@@ -2,7 +2,7 @@
 
 use super::catalogue::{Entry, Item};
 use crate::protocol::answer::{Answer, Caching};
-use crate::protocol::fault;
+use crate::protocol::rpc_error;
 use crate::support::{BoxFuture, excerpt};
 use crate::{Call, CallKind, Error, ErrorKind, Outcome, Prompt, Resource, Tool, ToolResult};
 
@@ -43,7 +43,7 @@ impl Callable for Resource {
                 Err(error) if error.kind() == ErrorKind::NotFound && error.data().is_none() => {
                     return Err(error.with_data(serde_json::json!({"uri": excerpt(&uri)})));
                 }
-                contents => contents?.ok_or_else(|| fault::resource_not_found(&uri))?,
+                contents => contents?.ok_or_else(|| rpc_error::resource_not_found(&uri))?,
             };
             Ok(Outcome::Resource(
                 contents
@@ -92,7 +92,7 @@ pub(crate) fn tool_result(outcome: Result<Outcome, Error>) -> Result<ToolResult,
     match outcome {
         Ok(Outcome::Tool(result)) => Ok(result),
         Ok(_) => Err(wrong_outcome()),
-        Err(error) if fault::is_for_the_model(&error) => Ok(ToolResult::error(error.message())),
+        Err(error) if rpc_error::is_for_the_model(&error) => Ok(ToolResult::error(error.message())),
         Err(error) => Err(error),
     }
 }

@@ -10,10 +10,10 @@ use crate::handler::Common;
 use crate::protocol::capabilities::Offer;
 use crate::protocol::listing;
 use crate::protocol::mirror::Mirrored;
-use crate::schema::{self, Validator};
 use crate::settings::SchemaStyle;
-use crate::uri_template::{UriTemplate, normalize};
 use crate::{Error, Prompt, Resource, Revision, Tool};
+use mcp_runtime_schema::{self as schema, Validator};
+use mcp_runtime_syntax::uri_template::{UriTemplate, normalize};
 
 pub(crate) type Shelf<T> = IndexMap<String, Arc<Entry<T>>>;
 

@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::route::Incoming;
 use super::{Dispatcher, Exchange};
+use crate::Error;
 use crate::protocol::answer::Answer;
-use crate::protocol::{envelope, fault};
+use crate::protocol::{envelope, rpc_error};
 use crate::support::excerpt;
-use crate::uri_template::normalize;
-use crate::{Error, schema};
+use mcp_runtime_schema as schema;
+use mcp_runtime_syntax::uri_template::normalize;
 
 /// The protocol's bound.
 const MOST_VALUES: usize = 100;
@@ -58,14 +59,14 @@ impl Dispatcher {
                 ("resource template", entry.map(|entry| &entry.item.common))
             }
             _ => {
-                return Err(fault::invalid_params(
+                return Err(rpc_error::invalid_params(
                     "`ref.type` must be ref/prompt or ref/resource",
                 ));
             }
         };
         let common = common.filter(|common| self.is_listed_for(common, &incoming.peer.caller));
         let common = common.cloned().ok_or_else(|| {
-            fault::invalid_params(format_args!("unknown {noun} `{}`", excerpt(name)))
+            rpc_error::invalid_params(format_args!("unknown {noun} `{}`", excerpt(name)))
         })?;
         super::perform::check_scope(&common, &incoming.peer.caller)?;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use crate::link::{Mail, Mailbox, Registration};
-use crate::protocol::fault;
-use crate::protocol::negotiate::Terms;
+use crate::protocol::negotiate::Negotiated;
+use crate::protocol::rpc_error;
+use crate::session::{Mail, Mailbox, Registration};
 use crate::support::BoxFuture;
 use crate::{Error, Revision};
 
@@ -33,7 +33,7 @@ pub(crate) struct Reply {
     pub bytes: Vec<u8>,
     pub failure: Option<Failure>,
     /// Set if this answers `initialize`.
-    pub handshake: Option<Terms>,
+    pub handshake: Option<Negotiated>,
 }
 
 #[cfg_attr(
@@ -76,7 +76,7 @@ impl Exchange {
     }
 
     pub(crate) fn malformed(revision: Revision, id: Option<&str>, error: &Error) -> Self {
-        let bytes = fault::response(id, error, revision);
+        let bytes = rpc_error::response(id, error, revision);
         Self::ready(
             revision,
             Reply {

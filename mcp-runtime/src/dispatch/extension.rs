@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Dispatcher;
 use super::catalogue::Entry;
 use crate::context::Caller;
-use crate::link::Mailbox;
 use crate::protocol::answer::Answer;
+use crate::session::Mailbox;
 use crate::support::BoxFuture;
 use crate::{Call, Context, Error, Outcome, Tool};
 

@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 use super::Dispatcher;
 use super::catalogue::{Catalogue, Entry, Item, Shelf};
 use crate::context::Caller;
-use crate::protocol::fault;
+use crate::protocol::rpc_error;
 use crate::support::excerpt;
-use crate::uri_template::normalize;
-use crate::{Error, Resource, Tool, schema};
+use crate::{Error, Resource, Tool};
+use mcp_runtime_syntax::uri_template::normalize;
 
 /// A resource, and the values of its template's variables.
 type Match = (Arc<Entry<Resource>>, Map<String, Value>);
@@ -33,9 +33,10 @@ impl Dispatcher {
                 let listed = shelf(&catalogue)
                     .iter()
                     .filter(|(_, entry)| self.is_listed_for(entry.item.common(), caller));
-                let hint = schema::nearest(&name, listed.map(|(name, _)| name.as_str()))
-                    .map(|near| format!(", did you mean `{near}`?"));
-                fault::invalid_params(format_args!(
+                let hint =
+                    mcp_runtime_syntax::nearest(&name, listed.map(|(name, _)| name.as_str()))
+                        .map(|near| format!(", did you mean `{near}`?"));
+                rpc_error::invalid_params(format_args!(
                     "unknown {} `{name}`{}",
                     T::NOUN,
                     hint.unwrap_or_default()
@@ -52,10 +53,10 @@ impl Dispatcher {
             let Some(template) = &entry.prepared else {
                 continue;
             };
-            if let Some(variables) = template.matches(uri).map_err(fault::invalid_params)? {
+            if let Some(variables) = template.matches(uri).map_err(rpc_error::invalid_params)? {
                 return Ok((entry.clone(), variables));
             }
         }
-        Err(fault::resource_not_found(uri))
+        Err(rpc_error::resource_not_found(uri))
     }
 }

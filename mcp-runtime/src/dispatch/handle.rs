@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use super::catalogue::{Catalogue, Entry, Item};
 use crate::context::States;
 use crate::handler::{IntoPrompt, IntoResource, IntoTool, Middleware, Sealed};
-use crate::link::Hub;
 use crate::protocol::capabilities::Offer;
 use crate::protocol::notification::Change;
-use crate::uri_template::normalize;
+use crate::session::Hub;
 use crate::{Context, Error, FromContext};
+use mcp_runtime_syntax::uri_template::normalize;
 
 /// Adds and removes a server's items, and tells its clients of changes, from anywhere.
 ///

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::route::Incoming;
 use super::{Dispatcher, Exchange};
-use crate::link::Session;
 use crate::protocol::answer::{Answer, SERVER_INFO_KEY};
-use crate::protocol::negotiate::{self, Terms};
+use crate::protocol::negotiate::{self, Negotiated};
 use crate::protocol::notification::Interests;
 use crate::protocol::{envelope, listing};
+use crate::session::Session;
 use crate::{Error, LogLevel, Revision};
 
 impl Dispatcher {
@@ -28,7 +28,7 @@ impl Dispatcher {
     }
 
     /// Starts a session that a handshake has settled, here or in an earlier process.
-    pub(crate) fn open_session(&self, session: &Session, terms: Terms) {
+    pub(crate) fn open_session(&self, session: &Session, terms: Negotiated) {
         session.set_terms(terms);
         self.watch_lists(session);
     }

@@ -9,7 +9,7 @@ use super::{Dispatcher, Exchange};
 use crate::context::Caller;
 use crate::handler::Common;
 use crate::protocol::answer::{Answer, Caching};
-use crate::protocol::{envelope, fault, json};
+use crate::protocol::{envelope, json, rpc_error};
 use crate::{Error, Revision};
 
 impl Dispatcher {
@@ -161,5 +161,5 @@ fn cursor(message: &str) -> Result<usize, Error> {
 }
 
 fn bad_cursor() -> Error {
-    fault::invalid_params("the cursor is not valid for this list: start again without one")
+    rpc_error::invalid_params("the cursor is not valid for this list: start again without one")
 }

@@ -37,8 +37,8 @@ pub(crate) use self::seal::KEY_VARIABLE;
 use self::{admission::Rates, catalogue::Catalogue, seal::Sealer};
 use crate::context::States;
 use crate::handler::Middleware;
-use crate::link::Hub;
 use crate::protocol::listing::Label;
+use crate::session::Hub;
 use crate::{Error, Settings};
 
 /// All that a server is made of, which optional parts may add to before it starts.

@@ -10,15 +10,16 @@ use super::callable::{Callable, Running};
 use super::catalogue::Entry;
 use crate::context::Caller;
 use crate::handler::{Common, Middleware};
-use crate::protocol::fault;
+use crate::protocol::rpc_error;
 use crate::support::excerpt;
-use crate::{Call, CallKind, Error, Next, Outcome, schema};
+use crate::{Call, CallKind, Error, Next, Outcome};
+use mcp_runtime_schema as schema;
 
 const MIDDLEWARE_SLACK: Duration = Duration::from_secs(1);
 
 pub(super) fn check_scope(common: &Common, caller: &Caller) -> Result<(), Error> {
     match common.scope.as_deref() {
-        Some(scope) if !caller.may_use(Some(scope)) => Err(fault::insufficient_scope(scope)),
+        Some(scope) if !caller.may_use(Some(scope)) => Err(rpc_error::insufficient_scope(scope)),
         _ => Ok(()),
     }
 }

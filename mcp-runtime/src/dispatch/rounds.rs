@@ -18,7 +18,7 @@ use crate::context::{Kept, Rounds};
 use crate::protocol::answer::Answer;
 use crate::protocol::capabilities::TASKS_EXTENSION;
 use crate::protocol::text::Text;
-use crate::protocol::{envelope, fault, json, question};
+use crate::protocol::{envelope, json, question, rpc_error};
 use crate::support::{BoxFuture, lock};
 use crate::{Call, CallKind, Context, Error, Tool};
 
@@ -49,7 +49,7 @@ impl Dispatcher {
                 serde_json::from_str(answers).ok();
             let answers = answers.filter(|answers| answers.values().all(Value::is_object));
             let answers = answers.ok_or_else(|| {
-                fault::invalid_params("`inputResponses` must be an object of objects")
+                rpc_error::invalid_params("`inputResponses` must be an object of objects")
             })?;
             context
                 .request

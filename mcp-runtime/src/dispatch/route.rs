@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::{Dispatcher, Exchange, Failure, Reply};
 use crate::context::{self, Caller};
-use crate::link::{Mailbox, Session};
 use crate::protocol::answer::Answer;
 use crate::protocol::capabilities::ClientCapabilities;
 use crate::protocol::envelope::{self, Message, Request};
 use crate::protocol::method::{self, Method};
-use crate::protocol::negotiate::{self, Terms};
+use crate::protocol::negotiate::{self, Negotiated};
 use crate::protocol::text::Text;
-use crate::protocol::{fault, json, mirror};
+use crate::protocol::{json, mirror, rpc_error};
+use crate::session::{Mailbox, Session};
 use crate::{Context, Error, LogLevel, Revision};
 
 /// The client at the other end of a message.
@@ -27,7 +27,7 @@ pub(crate) struct Peer {
 pub(super) struct Incoming<'a> {
     pub message: &'a Text,
     pub request: &'a Request<'a>,
-    pub terms: Terms,
+    pub terms: Negotiated,
     pub peer: Peer,
 }
 
@@ -56,7 +56,7 @@ impl Dispatcher {
                 Exchange::malformed(
                     peer.assumed_revision(),
                     id,
-                    &fault::parse_error(error.utf8_error()),
+                    &rpc_error::parse_error(error.utf8_error()),
                 )
             }
         }
@@ -75,12 +75,16 @@ impl Dispatcher {
                 return refuse(
                     &peer,
                     Some(request.id),
-                    fault::invalid_request("`initialize` cannot be part of a batch"),
+                    rpc_error::invalid_request("`initialize` cannot be part of a batch"),
                 );
             }
             Ok(Message::Request(request)) => request,
             Ok(Message::Batch(_)) if in_batch => {
-                return refuse(&peer, None, fault::invalid_request("batches do not nest"));
+                return refuse(
+                    &peer,
+                    None,
+                    rpc_error::invalid_request("batches do not nest"),
+                );
             }
             Ok(Message::Batch(items)) => return self.batch(message, &items, &peer),
             Ok(Message::Notification { method }) => {
@@ -141,7 +145,7 @@ impl Dispatcher {
             Method::CallTool => return self.serve_tool(incoming),
             Method::ReadResource => return self.serve_resource(incoming),
             Method::GetPrompt => return self.serve_prompt(incoming),
-            _ if !offered(method) => return Err(fault::method_not_found(&request.method)),
+            _ if !offered(method) => return Err(rpc_error::method_not_found(&request.method)),
             Method::ListResources => return self.list_resources(incoming),
             Method::Complete => return self.complete(incoming),
             Method::Listen => return self.listen(incoming),
@@ -168,7 +172,7 @@ impl Dispatcher {
             .extensions
             .iter()
             .find_map(|extension| extension.request(method, &context));
-        let work = work.ok_or_else(|| fault::method_not_found(method))?;
+        let work = work.ok_or_else(|| rpc_error::method_not_found(method))?;
         Ok(Self::exchange(context, replier, |_, _| work))
     }
 
@@ -200,7 +204,7 @@ impl Dispatcher {
                 .filter(|token| envelope::is_id(token))
                 .map(|token| message.part(token)),
             log_level: log_level
-                .map_err(|_| fault::invalid_params("`_meta` has an unknown log level"))?,
+                .map_err(|_| rpc_error::invalid_params("`_meta` has an unknown log level"))?,
             last_progress: Default::default(),
             rounds: Default::default(),
             may_detach: Default::default(),
@@ -268,7 +272,7 @@ impl Dispatcher {
         match answer {
             Ok(answer) => Reply::new(answer.into_response(id, revision, &self.server_info)),
             Err(error) => {
-                let bytes = fault::response(Some(id), &error, revision);
+                let bytes = rpc_error::response(Some(id), &error, revision);
                 Reply {
                     failure: Some(Failure::Failed(error)),
                     ..Reply::new(bytes)
@@ -283,11 +287,11 @@ impl Peer {
         negotiate::assumed(self.agreed(), self.caller.mirror_headers())
     }
 
-    fn agreed(&self) -> Option<Terms> {
+    fn agreed(&self) -> Option<Negotiated> {
         self.session.as_ref()?.terms()
     }
 
-    fn terms(&self, request: &Request<'_>) -> Result<Terms, Error> {
+    fn terms(&self, request: &Request<'_>) -> Result<Negotiated, Error> {
         let headers = self.caller.mirror_headers();
         let mut terms = negotiate::terms(request, self.agreed(), headers)?;
         if let Some(headers) = headers {

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::context::Kept;
-use crate::protocol::{envelope, fault, json};
+use crate::protocol::{envelope, json, rpc_error};
 use crate::support::random_bytes;
 use crate::{Context, Error};
 
@@ -146,10 +146,10 @@ impl Sealer {
         };
         match open() {
             Some(sealed) if sealed.expires > now() => Ok(sealed.kept),
-            Some(_) => Err(fault::invalid_params(
+            Some(_) => Err(rpc_error::invalid_params(
                 "`requestState` has expired: start the call again without it",
             )),
-            None => Err(fault::invalid_params(
+            None => Err(rpc_error::invalid_params(
                 "`requestState` failed its integrity check: it was changed, or belongs to another caller, request or server key",
             )),
         }

@@ -9,11 +9,11 @@ use super::perform::check_scope;
 use super::route::Incoming;
 use super::{Dispatcher, Exchange};
 use crate::context::Caller;
-use crate::link::{Mail, Mailbox, Session};
 use crate::protocol::answer::Answer;
 use crate::protocol::capabilities::TASKS_EXTENSION;
 use crate::protocol::notification::{self, Interests, SUBSCRIPTION_KEY};
-use crate::protocol::{envelope, fault};
+use crate::protocol::{envelope, rpc_error};
+use crate::session::{Mail, Mailbox, Session};
 use crate::support::BoxFuture;
 use crate::{Capability, Error};
 
@@ -51,7 +51,7 @@ impl Dispatcher {
 
         self.rates.admit(&peer.caller)?;
         let slot = self.subscriptions.take()?;
-        let id: Value = serde_json::from_str(request.id).map_err(fault::invalid_request)?;
+        let id: Value = serde_json::from_str(request.id).map_err(rpc_error::invalid_request)?;
         let mailbox = Arc::<Mailbox>::default();
         let (hub, raw_id) = (self.hub().clone(), request.id.to_owned());
         let following = self
@@ -109,7 +109,7 @@ impl Dispatcher {
     /// A resource that does not exist yet may be watched.
     fn may_subscribe(&self, uri: &str, caller: &Caller) -> Result<(), Error> {
         if uri.len() > LONGEST_URI {
-            return Err(fault::invalid_params(format_args!(
+            return Err(rpc_error::invalid_params(format_args!(
                 "a subscribed URI is at most {LONGEST_URI} bytes"
             )));
         }
@@ -119,7 +119,7 @@ impl Dispatcher {
 
     fn too_many_resources(&self) -> Error {
         let limit = self.settings.limits.subscribed_resources;
-        fault::invalid_params(format_args!(
+        rpc_error::invalid_params(format_args!(
             "at most {limit} resources can be subscribed to (limits.subscribed_resources)"
         ))
     }
@@ -129,6 +129,6 @@ fn session<'a>(incoming: &'a Incoming<'_>) -> Result<&'a Session, Error> {
     let session = incoming.peer.session.as_deref();
     let opened = session.filter(|session| session.subscription.get().is_some());
     opened.ok_or_else(|| {
-        fault::invalid_request("subscriptions need a session: send `initialize` first")
+        rpc_error::invalid_request("subscriptions need a session: send `initialize` first")
     })
 }

@@ -22,7 +22,7 @@ macro_rules! conversion {
 
         impl<F: Copy + 'static> $into<marker::Annotated> for F {
             fn $convert(self, _: Sealed) -> Result<$item, Error> {
-                crate::macro_support::lookup::<F, $item>().map_err(Error::setup)
+                crate::private::lookup::<F, $item>().map_err(Error::setup)
             }
         }
 

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
-use super::fault;
 use super::json;
-use super::reader::Reader;
+use super::rpc_error;
 use crate::Error;
+use mcp_runtime_schema::json::Reader;
 
 pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
@@ -146,7 +146,7 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
     let text = trim(text);
     let unreadable = |error| Malformed {
         id: None,
-        error: fault::parse_error(error),
+        error: rpc_error::parse_error(error),
     };
     if text.starts_with('[') {
         let items: Vec<&RawValue> = serde_json::from_str(text).map_err(unreadable)?;
@@ -170,7 +170,7 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
     let id = envelope.id.filter(|id| is_id(id));
     let invalid = |why: &str| Malformed {
         id,
-        error: fault::invalid_request(why),
+        error: rpc_error::invalid_request(why),
     };
     if let (None, Some(outcome)) = (envelope.method, envelope.outcome) {
         return Ok(Message::Response { id, outcome });
@@ -192,7 +192,7 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
     if envelope.params_misshapen {
         return Err(Malformed {
             id,
-            error: fault::invalid_params("`params` must be an object"),
+            error: rpc_error::invalid_params("`params` must be an object"),
         });
     }
     let id = id.ok_or_else(|| invalid("`id` must be a string or a number"))?;
@@ -259,15 +259,15 @@ pub(crate) fn raw_params(message: &str) -> &str {
 
 /// The `params` of a message that [`parse`] accepted.
 pub(crate) fn params<T: DeserializeOwned>(message: &str) -> Result<T, Error> {
-    json::check_tree_size(message).map_err(fault::invalid_params)?;
+    json::check_tree_size(message).map_err(rpc_error::invalid_params)?;
     serde_json::from_str(raw_params(message))
-        .map_err(|error| fault::invalid_params(crate::support::excerpt(&error.to_string())))
+        .map_err(|error| rpc_error::invalid_params(crate::support::excerpt(&error.to_string())))
 }
 
 /// A parameter that must be a string.
 pub(crate) fn required<'a>(name: &str, json: Option<&'a str>) -> Result<Cow<'a, str>, Error> {
     json.and_then(json::string)
-        .ok_or_else(|| fault::invalid_params(format_args!("`{name}` must be a string")))
+        .ok_or_else(|| rpc_error::invalid_params(format_args!("`{name}` must be a string")))
 }
 
 #[cfg(test)]

@@ -1,33 +1,8 @@
 //! Reads and writes JSON objects member by member, with no tree in between.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 
-use super::reader::Reader;
-
-/// The content of a well-formed JSON value, if it is a string.
-pub(crate) fn string(json: &str) -> Option<Cow<'_, str>> {
-    let inside = json.strip_prefix('"')?.strip_suffix('"')?;
-    if memchr::memchr(b'\\', inside.as_bytes()).is_some() {
-        serde_json::from_str(json).ok().map(Cow::Owned)
-    } else {
-        Some(Cow::Borrowed(inside))
-    }
-}
-
-/// One member of a well-formed JSON object, as the text that was sent.
-pub(crate) fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    let mut found = None;
-    Reader::new(object).object(|name, reader| {
-        let value = reader.value()?;
-        if name == key {
-            found = Some(value);
-        }
-        Some(())
-    })?;
-    found
-}
+pub(crate) use mcp_runtime_schema::json::{member, string};
 
 /// Refuses JSON whose tree, at some 40 bytes of memory for each of its bytes, could be huge.
 pub(crate) fn check_tree_size(json: &str) -> Result<(), String> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::json::Object;
 use super::metadata::{Annotations, Icon, Meta};
 use super::revision::Revision;
-use crate::schema;
+use mcp_runtime_schema as schema;
 
 /// What every item, and the server itself, is described by.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::envelope::Request;
 use super::revision::Revision;
-use super::{fault, json};
+use super::{json, rpc_error};
 use crate::Error;
 use crate::support::excerpt;
 
@@ -139,7 +139,7 @@ fn compare(
         (Some(_), Some(_)) => "is repeated".to_owned(),
     };
     let in_body = excerpt(in_body.unwrap_or("nothing"));
-    Err(fault::header_mismatch(format_args!(
+    Err(rpc_error::header_mismatch(format_args!(
         "the {name} header {problem}, but the body says {in_body}"
     )))
 }

@@ -5,17 +5,17 @@ use http::HeaderMap;
 use super::capabilities::ClientCapabilities;
 use super::envelope::{self, CAPABILITIES_KEY, Request, VERSION_KEY};
 use super::revision::Revision;
-use super::{fault, json, method, mirror};
+use super::{json, method, mirror, rpc_error};
 use crate::Error;
 use crate::support::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Terms {
+pub(crate) struct Negotiated {
     pub revision: Revision,
     pub capabilities: ClientCapabilities,
 }
 
-impl Terms {
+impl Negotiated {
     fn bare(revision: Revision) -> Self {
         Self {
             revision,
@@ -25,21 +25,21 @@ impl Terms {
 }
 
 /// The terms that answer an `initialize` request.
-pub(crate) fn handshake(message: &str) -> Result<Terms, Error> {
+pub(crate) fn handshake(message: &str) -> Result<Negotiated, Error> {
     let params = envelope::raw_params(message);
     let wanted = envelope::required("protocolVersion", json::member(params, "protocolVersion"))?;
     let revision = Revision::parse(&wanted)
         .filter(|revision| !revision.is_stateless())
         .unwrap_or(Revision::LATEST_WITH_HANDSHAKE);
     let capabilities = json::member(params, "capabilities").unwrap_or("{}");
-    Ok(Terms {
+    Ok(Negotiated {
         revision,
         capabilities: ClientCapabilities::parse(capabilities, revision),
     })
 }
 
 /// The revision in force where a message states none. `headers` are those of Streamable HTTP.
-pub(crate) fn assumed(agreed: Option<Terms>, headers: Option<&HeaderMap>) -> Revision {
+pub(crate) fn assumed(agreed: Option<Negotiated>, headers: Option<&HeaderMap>) -> Revision {
     match (agreed, headers) {
         (Some(terms), _) => terms.revision,
         (None, Some(headers)) => mirror::revision(headers).unwrap_or(Revision::UNLABELLED_HTTP),
@@ -50,18 +50,19 @@ pub(crate) fn assumed(agreed: Option<Terms>, headers: Option<&HeaderMap>) -> Rev
 /// `agreed` is what a handshake settled, if there was one.
 pub(crate) fn terms(
     request: &Request<'_>,
-    agreed: Option<Terms>,
+    agreed: Option<Negotiated>,
     headers: Option<&HeaderMap>,
-) -> Result<Terms, Error> {
+) -> Result<Negotiated, Error> {
     let meta = &request.params.meta;
-    let missing = |key| fault::invalid_params(format_args!("`_meta` needs \"{key}\""));
+    let missing = |key| rpc_error::invalid_params(format_args!("`_meta` needs \"{key}\""));
     let labelled = headers.and_then(|headers| headers.get(&mirror::VERSION));
     let labelled = labelled.map(|value| value.to_str().unwrap_or_default());
-    let known = |name: &str| Revision::parse(name).ok_or_else(|| fault::unsupported_version(name));
+    let known =
+        |name: &str| Revision::parse(name).ok_or_else(|| rpc_error::unsupported_version(name));
 
     let Some(declared) = meta.version else {
         if request.method == method::INITIALIZE {
-            return Ok(Terms::bare(Revision::LATEST_WITH_HANDSHAKE));
+            return Ok(Negotiated::bare(Revision::LATEST_WITH_HANDSHAKE));
         }
         let labelled = labelled.map(known).transpose()?;
         if labelled.is_some_and(Revision::is_stateless)
@@ -71,25 +72,25 @@ pub(crate) fn terms(
         }
         // It is how a client learns which revision to state, so it need state none.
         if request.method == method::DISCOVER {
-            return Ok(Terms::bare(Revision::LATEST));
+            return Ok(Negotiated::bare(Revision::LATEST));
         }
-        return Ok(agreed.unwrap_or_else(|| Terms::bare(assumed(None, headers))));
+        return Ok(agreed.unwrap_or_else(|| Negotiated::bare(assumed(None, headers))));
     };
 
     let declared = envelope::required(VERSION_KEY, Some(declared))?;
     if headers.is_some() && labelled != Some(&declared) {
         let (sent, declared) = (labelled.unwrap_or("missing"), excerpt(&declared));
-        return Err(fault::header_mismatch(format_args!(
+        return Err(rpc_error::header_mismatch(format_args!(
             "the MCP-Protocol-Version header is {sent}, but the body says {declared}"
         )));
     }
     let revision = known(&declared)?;
     if !revision.is_stateless() {
-        return Ok(agreed.unwrap_or(Terms::bare(revision)));
+        return Ok(agreed.unwrap_or(Negotiated::bare(revision)));
     }
     let capabilities = meta.capabilities.filter(|json| json.starts_with('{'));
     let capabilities = capabilities.ok_or_else(|| missing(CAPABILITIES_KEY))?;
-    Ok(Terms {
+    Ok(Negotiated {
         revision,
         capabilities: ClientCapabilities::parse(capabilities, revision),
     })

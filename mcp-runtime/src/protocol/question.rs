@@ -109,7 +109,7 @@ pub(crate) fn accepted(mut answer: Value, message: &str) -> Result<Value, Error>
 }
 
 pub(crate) fn misshapen(cause: impl std::fmt::Display) -> Error {
-    super::fault::invalid_params(format_args!("the client's answer is malformed: {cause}"))
+    super::rpc_error::invalid_params(format_args!("the client's answer is malformed: {cause}"))
 }
 
 /// A folder or file that the client is working in.

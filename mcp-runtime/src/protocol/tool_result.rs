@@ -10,7 +10,8 @@ use super::json::{self, Object};
 use super::metadata::Meta;
 use super::revision::Revision;
 use super::text::Text;
-use crate::{Error, schema};
+use crate::Error;
+use mcp_runtime_schema as schema;
 
 /// A tool's result, for when returning a plain value is not enough.
 ///

@@ -13,7 +13,7 @@ use crate::context::States;
 use crate::dispatch::catalogue::Item;
 use crate::dispatch::{Adoption, Blueprint, Identity, Mask};
 use crate::handler::{Middleware, Sealed};
-use crate::macro_support::IntoService;
+use crate::private::IntoService;
 use crate::protocol::capabilities::Offer;
 use crate::{
     Call, Error, Icon, IntoPrompt, IntoResource, IntoTool, Next, Outcome, ServerHandle, Settings,
@@ -217,7 +217,7 @@ impl Server {
     fn adopt(mut self, prefix: String, other: Self) -> Self {
         let protected = other.blueprint.settings.auth.is_configured();
         #[cfg(feature = "auth")]
-        let protected = protected || crate::auth::has_verifier(&other.blueprint);
+        let protected = protected || crate::features::auth::has_verifier(&other.blueprint);
         if protected {
             self.note(&Error::setup(
                 "a merged server's authorization would be lost: set it on the outer server",

@@ -16,19 +16,23 @@ impl Server {
     /// # Errors
     /// If the server's definition or settings are wrong, or the streams cannot be claimed.
     pub async fn serve_stdio(self) -> Result<(), Error> {
-        let streams = crate::stdio::Streams::claim()?;
+        let streams = crate::transport::stdio::Streams::claim()?;
         self.serve_streams(streams).await
     }
 
     /// Boxed, so that it is compiled here and not in each program that awaits it.
     pub(crate) fn serve_streams(
         self,
-        streams: crate::stdio::Streams,
+        streams: crate::transport::stdio::Streams,
     ) -> BoxFuture<'static, Result<(), Error>> {
         Box::pin(async {
-            until_insisted(crate::stdio::serve(self.start()?, streams, termination()))
-                .await
-                .unwrap_or(Ok(()))
+            until_insisted(crate::transport::stdio::serve(
+                self.start()?,
+                streams,
+                termination(),
+            ))
+            .await
+            .unwrap_or(Ok(()))
         })
     }
 
@@ -43,10 +47,15 @@ impl Server {
         address: impl tokio::net::ToSocketAddrs + std::fmt::Debug,
     ) -> Result<(), Error> {
         let (service, stop) = (HttpService::try_from(self)?, termination());
-        let listener = crate::http::bind(&address).await;
+        let listener = crate::transport::http::bind(&address).await;
         let listener = listener
             .map_err(|error| Error::setup(format_args!("cannot listen on {address:?}: {error}")))?;
-        until_insisted(crate::http::serve(service, listener, Box::pin(stop))).await;
+        until_insisted(crate::transport::http::serve(
+            service,
+            listener,
+            Box::pin(stop),
+        ))
+        .await;
         Ok(())
     }
 
@@ -72,7 +81,7 @@ impl TryFrom<Server> for HttpService {
         #[cfg_attr(not(feature = "auth"), allow(unused_mut))]
         let mut blueprint = server.assemble()?;
         #[cfg(feature = "auth")]
-        let gate = crate::auth::gate(&mut blueprint)?;
+        let gate = crate::features::auth::gate(&mut blueprint)?;
         #[cfg(not(feature = "auth"))]
         let gate = match crate::settings::Auth::TOKEN_VARIABLE {
             name if std::env::var_os(name).is_none() => None,

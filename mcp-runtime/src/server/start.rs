@@ -28,13 +28,13 @@ impl Server {
         }
         let parts: &[Install] = &[
             #[cfg(feature = "otel")]
-            crate::otel::install,
+            crate::features::otel::install,
             #[cfg(feature = "redis")]
-            crate::redis::install,
+            crate::features::redis::install,
             #[cfg(feature = "tasks")]
-            crate::tasks::install,
+            crate::features::tasks::install,
             #[cfg(feature = "code-mode")]
-            crate::code_mode::install,
+            crate::features::code_mode::install,
         ];
         parts
             .iter()

@@ -20,7 +20,7 @@ pub use self::code_mode::CodeMode;
 pub use self::http::Http;
 pub use self::limits::Limits;
 pub use self::tasks::Tasks;
-pub use crate::schema::DateOrder;
+pub use mcp_runtime_schema::DateOrder;
 
 /// A server's settings.
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,0 +1,203 @@
+//! The spelling of an input schema that every provider and client accepts.
+//!
+//! It may allow more than the exact schema, which is the one enforced. What it cannot say with
+//! keywords, it says in descriptions.
+
+use serde_json::{Value, json};
+
+use super::inline::{inline_all, is_stand_in};
+use super::variants;
+use super::walk::{self, Keywords};
+
+/// The portable spelling of a derived input schema.
+pub fn portable(exact: &Value) -> Value {
+    let mut root = simplify(inline_all(exact));
+    root.shift_remove("anyOf");
+    let mut schema = json!({ "type": "object", "properties": {} });
+    for (keyword, value) in root.into_iter().filter(|(keyword, _)| keyword != "type") {
+        schema[keyword] = value;
+    }
+    walk::each_schema(&mut schema, &mut finish);
+    schema
+}
+
+/// Rewrites a schema without references, from the leaves up.
+fn simplify(schema: Value) -> Keywords {
+    let mut schema = walk::keywords(schema);
+    for keyword in [
+        "title",
+        "$comment",
+        "$id",
+        "$ref",
+        "nullable",
+        "propertyNames",
+        "if",
+        "then",
+        "else",
+    ] {
+        schema.shift_remove(keyword);
+    }
+    let parts = walk::take_list(&mut schema, "allOf");
+    let unions = [
+        walk::take_list(&mut schema, "oneOf"),
+        walk::take_list(&mut schema, "anyOf"),
+    ];
+    scalar(&mut schema);
+    map(&mut schema);
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.retain(|_, property| *property != false);
+    }
+    if schema.get("items") == Some(&Value::Bool(false)) {
+        schema.shift_remove("items");
+    }
+    walk::each_subschema(&mut schema, &mut |_, subschema| {
+        if *subschema != false {
+            *subschema = simplify(subschema.take()).into();
+        }
+    });
+    tuple(&mut schema);
+    for mut part in parts.into_iter().map(simplify) {
+        // The notes of a flattened enum must survive beside the description of its holder.
+        if let Some(Value::String(description)) = part.shift_remove("description") {
+            walk::note(&mut schema, &description);
+        }
+        part.shift_remove("anyOf");
+        walk::absorb(&mut schema, part);
+    }
+    for branches in unions.into_iter().filter(|branches| !branches.is_empty()) {
+        union(&mut schema, branches);
+    }
+    if schema.get("type").is_some_and(Value::is_array) {
+        let types = walk::take_list(&mut schema, "type");
+        schema.insert(
+            "anyOf".to_owned(),
+            types.iter().map(|name| json!({ "type": name })).collect(),
+        );
+    }
+    schema
+}
+
+fn union(schema: &mut Keywords, mut branches: Vec<Value>) {
+    if branches.iter().any(|branch| branch["type"] != "null") {
+        branches.retain(|branch| branch["type"] != "null");
+    }
+    // An `Option`: the field's description replaces that of the type, as it would without one.
+    if let [Value::Object(only)] = branches.as_mut_slice()
+        && schema.contains_key("description")
+        && !is_stand_in(only)
+    {
+        only.shift_remove("description");
+    }
+    variants::merge(schema, branches.into_iter().map(simplify).collect());
+}
+
+fn scalar(schema: &mut Keywords) {
+    walk::drop_null_type(schema);
+    if schema.get("default") == Some(&Value::Null) {
+        schema.shift_remove("default");
+    }
+    if let Some(constant) = schema.shift_remove("const") {
+        schema.insert("enum".to_owned(), json!([constant]));
+    }
+    if let Some(Value::Array(values)) = schema
+        .get_mut("enum")
+        .filter(|values| **values != json!([null]))
+    {
+        values.retain(|value| !value.is_null());
+        if values.iter().all(Value::is_string) {
+            schema.entry("type").or_insert("string".into());
+        }
+    }
+    if let Some(excluded) = schema
+        .shift_remove("not")
+        .as_ref()
+        .and_then(|not| not.get("const"))
+    {
+        walk::note(schema, &format!("Not {excluded}."));
+    }
+    let hint = match walk::take_rare_format(schema)
+        .as_ref()
+        .and_then(Value::as_str)
+    {
+        Some("partial-date-time") => "Format: YYYY-MM-DDThh:mm:ss, without a time zone.",
+        Some("partial-time") => "Format: hh:mm:ss.",
+        Some("zoned-date-time") => "Format: 2026-03-27T14:30:00+01:00[Europe/Paris].",
+        Some("duration") => "An ISO 8601 duration, such as PT1H30M.",
+        Some("ip") => "An IPv4 or IPv6 address.",
+        _ => return,
+    };
+    walk::note(schema, hint);
+}
+
+/// Says everything about unlisted names with `additionalProperties`.
+fn map(schema: &mut Keywords) {
+    if let Some(rest) = schema.shift_remove("unevaluatedProperties") {
+        schema.entry("additionalProperties").or_insert(rest);
+    }
+    for (pattern, values) in schema
+        .shift_remove("patternProperties")
+        .map(walk::keywords)
+        .unwrap_or_default()
+    {
+        walk::note(schema, &format!("Keys match `{pattern}`."));
+        schema.insert("additionalProperties".to_owned(), values);
+    }
+}
+
+fn tuple(schema: &mut Keywords) {
+    let positions = walk::take_list(schema, "prefixItems");
+    let mut distinct = Vec::new();
+    walk::extend_distinct(
+        &mut distinct,
+        positions
+            .iter()
+            .cloned()
+            .chain(schema.get("items").cloned()),
+    );
+    if positions.is_empty() {
+        return;
+    }
+    if distinct.len() > 1 {
+        let names: Vec<_> = positions
+            .iter()
+            .map(|item| item["type"].as_str().unwrap_or("any"))
+            .collect();
+        walk::note(schema, &format!("In order: {}.", names.join(", ")));
+    }
+    schema.insert("items".to_owned(), variants::any_of(distinct));
+}
+
+/// Adds what clients insist on, and leaves each `anyOf` bare.
+fn finish(schema: &mut Keywords) {
+    if let Some(Value::Array(mut branches)) = schema.shift_remove("anyOf") {
+        let mut beside = std::mem::take(schema);
+        if let Some(default) = beside.shift_remove("default") {
+            walk::note(&mut beside, &format!("Default: {default}."));
+        }
+        let mut description = beside.shift_remove("description");
+        for branch in branches.iter_mut().filter_map(Value::as_object_mut) {
+            let own = description
+                .take()
+                .and_then(|shared| branch.insert("description".to_owned(), shared));
+            own.iter()
+                .filter_map(Value::as_str)
+                .for_each(|own| walk::note(branch, own));
+            walk::absorb(branch, beside.clone());
+        }
+        schema.insert("anyOf".to_owned(), branches.into());
+        return;
+    }
+    if schema
+        .get("required")
+        .is_some_and(|names| *names == json!([]))
+    {
+        schema.shift_remove("required");
+    }
+    let (keyword, value) = match walk::text(schema, "type") {
+        Some("object") => ("properties", json!({})),
+        Some("array") => ("items", json!({})),
+        None => ("description", json!("Any JSON value.")),
+        Some(_) => return,
+    };
+    schema.entry(keyword).or_insert(value);
+}

@@ -1,0 +1,126 @@
+//! What is wrong with a value, in words for the model that sent it.
+
+use std::fmt;
+
+const MOST_PROBLEMS: usize = 20;
+const MOST_LISTED: usize = 40;
+const LONGEST_ECHO: usize = 60;
+
+/// Every problem found. Displays as one line, or as a list with a problem on each line.
+#[derive(Clone, Debug, Default)]
+pub struct Problems {
+    shown: Vec<String>,
+    count: usize,
+}
+
+impl Problems {
+    /// Adds a problem. It is put into words only if it will be shown.
+    pub(super) fn add(&mut self, message: impl FnOnce() -> String) {
+        if self.shown.len() < MOST_PROBLEMS {
+            let message = message();
+            if self.shown.contains(&message) {
+                return;
+            }
+            self.shown.push(message);
+        }
+        self.count += 1;
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        self.count += other.count - other.shown.len();
+        for message in other.shown {
+            self.add(|| message);
+        }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [only] = self.shown.as_slice() {
+            return f.write_str(only);
+        }
+        write!(f, "{} problems:", self.count)?;
+        self.shown
+            .iter()
+            .try_for_each(|message| write!(f, "\n- {message}"))?;
+        match self.count - self.shown.len() {
+            0 => Ok(()),
+            more => write!(f, "\n- and {more} more"),
+        }
+    }
+}
+
+impl std::error::Error for Problems {}
+
+/// Where a value is, such as `lines[2].sku`.
+#[derive(Clone, Copy)]
+pub(super) enum Path<'a> {
+    Root,
+    Member(&'a Path<'a>, &'a str),
+    Item(&'a Path<'a>, usize),
+}
+
+impl Path<'_> {
+    pub(super) fn depth(&self) -> usize {
+        match self {
+            Self::Root => 0,
+            Self::Member(parent, _) | Self::Item(parent, _) => parent.depth() + 1,
+        }
+    }
+
+    /// What the members of the object here are called.
+    pub(super) fn noun(&self) -> &'static str {
+        if matches!(self, Self::Root) {
+            "argument"
+        } else {
+            "field"
+        }
+    }
+
+    fn steps(&self) -> String {
+        match self {
+            Self::Root => String::new(),
+            Self::Member(Self::Root, name) => echo(name),
+            Self::Member(parent, name) => format!("{}.{}", parent.steps(), echo(name)),
+            Self::Item(parent, index) => format!("{}[{index}]", parent.steps()),
+        }
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steps = self.steps();
+        match (self, steps.char_indices().nth_back(3 * LONGEST_ECHO)) {
+            (Self::Root, _) => f.write_str("the arguments"),
+            (_, Some((start, _))) => write!(f, "`…{}`", &steps[start..]),
+            (_, None) => write!(f, "`{steps}`"),
+        }
+    }
+}
+
+/// The start of something that was sent, on one line.
+pub(super) fn echo(text: &str) -> String {
+    let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut start: String = characters.by_ref().take(LONGEST_ECHO).collect();
+    start.extend(characters.next().map(|_| '…'));
+    start
+}
+
+/// `a, b, c`, cut short if there are many.
+pub(super) fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<_> = items
+        .by_ref()
+        .take(MOST_LISTED)
+        .map(|item| item.to_string())
+        .collect();
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("and {more} more")),
+    }
+    shown.join(", ")
+}

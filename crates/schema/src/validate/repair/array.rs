@@ -1,0 +1,74 @@
+//! Mends arrays.
+
+use std::borrow::Cow;
+
+use super::outcome::Outcome;
+use super::schemas::Schemas;
+use super::{Mender, describe};
+use crate::validate::json;
+use crate::validate::problems::Path;
+
+impl<'a> Mender<'a> {
+    pub(super) fn array(&mut self, schemas: &Schemas<'a>, array: &str, path: &Path<'_>) -> Outcome {
+        let all_rules = schemas.nodes().filter_map(|node| node.array.as_deref());
+        let mut outcome = Outcome::default();
+        let mut items = Vec::new();
+        for (index, item) in json::items(array).enumerate() {
+            let mut ids: Vec<_> = all_rules
+                .clone()
+                .filter_map(|rules| rules.item(index))
+                .collect();
+            if ids.is_empty()
+                && !all_rules
+                    .clone()
+                    .filter_map(|rules| rules.contains)
+                    .any(|(id, _)| self.checker.is_valid(id, item))
+            {
+                ids.extend(all_rules.clone().find_map(|rules| rules.unevaluated));
+            }
+            let mended = self.mend(&ids, item, &Path::Item(path, index));
+            items.push(
+                outcome
+                    .absorb(mended)
+                    .map_or(Cow::Borrowed(item), Cow::Owned),
+            );
+        }
+        if items.iter().any(|item| matches!(item, Cow::Owned(_))) {
+            outcome.replacement = Some(format!("[{}]", items.join(",")));
+        }
+        for rules in all_rules {
+            if !rules.length.allows(items.len()) {
+                outcome
+                    .problems
+                    .add(|| describe::miscount(rules.length, "item", items.len(), path));
+            }
+            if let Some((first, second)) = rules
+                .unique
+                .then(|| json::first_repeat(outcome.text(array)))
+                .flatten()
+            {
+                outcome.problems.add(|| {
+                    format!(
+                        "{path}: expected distinct items, but items {first} and {second} are equal"
+                    )
+                });
+            }
+            if let Some((id, count)) = rules.contains {
+                let found = items
+                    .iter()
+                    .filter(|item| self.checker.is_valid(id, item))
+                    .count();
+                if !count.allows(found) {
+                    let wanted = describe::schemas(&Schemas::of(self.nodes, &[id]));
+                    outcome.problems.add(|| {
+                        format!(
+                            "{} (a match is {wanted})",
+                            describe::miscount(count, "matching item", found, path)
+                        )
+                    });
+                }
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,182 @@
+//! Puts schemas into words.
+
+use super::schemas::Schemas;
+use crate::validate::json::{self, Kind};
+use crate::validate::limit::{Limit, Relation};
+use crate::validate::node::{Constant, Count, Types};
+use crate::validate::problems::{Path, echo, list};
+use mcp_runtime_syntax::nearest;
+
+/// Completes "expected …".
+pub(super) fn schemas(schemas: &Schemas<'_>) -> String {
+    let mut phrases: Vec<String> = Vec::new();
+    for phrase in schemas.clone().alternatives().iter().flat_map(phrases_of) {
+        if !phrases.contains(&phrase) {
+            phrases.push(phrase);
+        }
+    }
+    // That an optional may be null is not news.
+    if phrases.len() > 1 {
+        phrases.retain(|phrase| phrase != "null");
+    }
+    if phrases.len() > 12 {
+        phrases.truncate(12);
+        phrases.push("…".to_owned());
+    }
+    if phrases.is_empty() {
+        "nothing here".to_owned()
+    } else {
+        phrases.join(" or ")
+    }
+}
+
+fn phrases_of(schemas: &Schemas<'_>) -> Vec<String> {
+    if let Some(values) = schemas.nodes().find_map(|node| node.values.as_ref()) {
+        return vec![constants(values)];
+    }
+    let types = schemas.types();
+    let mut strings = schemas.nodes().filter_map(|node| node.string.as_deref());
+    let string = strings.find_map(|rules| {
+        let pattern = || {
+            Some(format!(
+                "a string matching `{}`",
+                rules.pattern.as_ref()?.source
+            ))
+        };
+        let length = || {
+            (rules.length != Count::ANY)
+                .then(|| format!("a string of {}", count(rules.length, "character")))
+        };
+        rules
+            .format
+            .map(|format| format.expected.to_owned())
+            .or_else(pattern)
+            .or_else(length)
+    });
+    let required = schemas
+        .objects()
+        .flat_map(|rules| &rules.properties)
+        .filter(|property| property.required);
+    let object = match list(required.map(|property| format!("`{}`", property.name))).as_str() {
+        "" => None,
+        names => Some(format!("an object with {names}")),
+    };
+    if types == Types::ANY {
+        return vec![string.or(object).unwrap_or_else(|| "a value".to_owned())];
+    }
+    let number = if types.has(Types::NUMBER) {
+        "a number"
+    } else {
+        "an integer"
+    };
+    [
+        (Types::STRING, string.as_deref().unwrap_or("a string")),
+        (Types::INTEGER, number),
+        (Types::BOOLEAN, "a boolean (true or false)"),
+        (Types::ARRAY, "an array"),
+        (Types::OBJECT, object.as_deref().unwrap_or("an object")),
+        (Types::NULL, "null"),
+    ]
+    .into_iter()
+    .filter(|(kind, _)| types.has(*kind))
+    .map(|(_, phrase)| phrase.to_owned())
+    .collect()
+}
+
+fn constants<'c>(values: impl IntoIterator<Item = &'c Constant>) -> String {
+    match values
+        .into_iter()
+        .map(|constant| echo(&constant.json))
+        .collect::<Vec<_>>()
+        .as_slice()
+    {
+        [] => "nothing here".to_owned(),
+        [only] => only.clone(),
+        several => format!("one of {}", list(several)),
+    }
+}
+
+pub(super) fn limit(limit: &Limit) -> String {
+    let relation = match limit.relation {
+        Relation::AtLeast => "at least",
+        Relation::Above => "more than",
+        Relation::AtMost => "at most",
+        Relation::Below => "less than",
+        Relation::MultipleOf => "a multiple of",
+    };
+    format!("{relation} {}", limit.number)
+}
+
+fn count(count: Count, noun: &str) -> String {
+    let (words, last) = match (count.min, count.max) {
+        (min, max) if min == max => ("exactly".to_owned(), max),
+        (min, usize::MAX) => ("at least".to_owned(), min),
+        (0, max) => ("at most".to_owned(), max),
+        (min, max) => (format!("{min} to"), max),
+    };
+    format!("{words} {last} {noun}{}", if last == 1 { "" } else { "s" })
+}
+
+pub(super) fn miscount(expected: Count, noun: &str, found: usize, path: &Path<'_>) -> String {
+    format!("{path}: expected {}, got {found}", count(expected, noun))
+}
+
+/// The complaint about a value of the wrong type.
+pub(super) fn mismatch(expected: &str, types: Types, value: &str, path: &Path<'_>) -> String {
+    let advice = match Kind::of(value) {
+        Kind::String
+            if (types.has(Types::OBJECT) || types.has(Types::ARRAY))
+                && json::text(value).trim_start().starts_with(['{', '[']) =>
+        {
+            &match serde_json::from_str::<serde::de::IgnoredAny>(&json::text(value)) {
+                Ok(_) => "; send the value itself, not JSON in a string".to_owned(),
+                Err(error) => format!("; its text is not valid JSON: {error}"),
+            }
+        }
+        Kind::Number | Kind::Boolean
+            if types.has(Types::STRING) && expected.starts_with("a string") =>
+        {
+            "; put it in quotes"
+        }
+        _ => "",
+    };
+    format!("{path}: expected {expected}, got {}{advice}", echo(value))
+}
+
+/// The complaint about a value that is none of `values`.
+pub(super) fn unlisted<'c>(
+    values: impl Iterator<Item = &'c Constant> + Clone,
+    value: &str,
+    path: &Path<'_>,
+) -> String {
+    format!(
+        "{path}: expected {}, got {}{}",
+        constants(values.clone()),
+        echo(value),
+        suggestion(values, value)
+    )
+}
+
+/// The complaint about a value that resembles no branch of a union.
+pub(super) fn no_alternative(union: Schemas<'_>, value: &str, path: &Path<'_>) -> String {
+    let expected = schemas(&union);
+    let alternatives = union.alternatives();
+    let types = alternatives.iter().fold(Types::NONE, |types, alternative| {
+        types.or(alternative.types())
+    });
+    let values = alternatives
+        .iter()
+        .flat_map(Schemas::nodes)
+        .flat_map(|node| node.values.iter().flatten());
+    mismatch(&expected, types, value, path) + &suggestion(values, value)
+}
+
+fn suggestion<'c>(values: impl Iterator<Item = &'c Constant>, value: &str) -> String {
+    let names = values.filter_map(|constant| constant.text.as_deref());
+    let meant = (Kind::of(value) == Kind::String)
+        .then(|| nearest(&json::text(value), names))
+        .flatten();
+    meant
+        .map(|meant| format!("; did you mean {}?", json::quote(meant)))
+        .unwrap_or_default()
+}

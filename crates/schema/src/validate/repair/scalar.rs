@@ -1,0 +1,172 @@
+//! Mends strings and numbers.
+
+use super::describe;
+use super::outcome::Outcome;
+use super::schemas::Schemas;
+use crate::date::{self, Moment, Reading};
+use crate::validate::Options;
+use crate::validate::format::Format;
+use crate::validate::json::{self, Kind};
+use crate::validate::limit;
+use crate::validate::node::{Constant, StringRules};
+use crate::validate::problems::{Path, echo};
+
+pub(super) fn mend(
+    schemas: &Schemas<'_>,
+    value: &str,
+    path: &Path<'_>,
+    options: &Options,
+) -> Outcome {
+    let mut outcome = Outcome {
+        replacement: schemas.types().respell(value),
+        ..Outcome::default()
+    };
+    if Kind::of(value) == Kind::Number {
+        if let Some(limit) = schemas
+            .nodes()
+            .find_map(|node| limit::broken(&node.limits, value))
+        {
+            outcome.problems.add(|| {
+                format!(
+                    "{path}: expected {}, got {}",
+                    describe::limit(limit),
+                    echo(value)
+                )
+            });
+        }
+    } else if Kind::of(value) == Kind::String {
+        let unlisted = schemas
+            .nodes()
+            .find(|node| options.repair && !node.lists(value));
+        if let Some(meant) =
+            unlisted.and_then(|node| in_other_case(node.values.iter().flatten(), value))
+        {
+            outcome = outcome.after_repair(meant.json.clone());
+        }
+        for rules in schemas.nodes().filter_map(|node| node.string.as_deref()) {
+            string(rules, value, path, options, &mut outcome);
+        }
+    }
+    outcome
+}
+
+fn string(
+    rules: &StringRules,
+    sent: &str,
+    path: &Path<'_>,
+    options: &Options,
+    outcome: &mut Outcome,
+) {
+    let text = json::text(outcome.text(sent));
+    if let Some(format) = rules.format.filter(|format| !(format.allows)(&text)) {
+        match reformat(format, &text, options) {
+            Ok(iso) => {
+                outcome.replacement = Some(json::quote(&iso));
+                outcome.repairs += 1;
+            }
+            Err(advice) => outcome.problems.add(|| {
+                format!(
+                    "{path}: expected {}, got {}{advice}",
+                    format.expected,
+                    echo(sent)
+                )
+            }),
+        }
+    }
+    let value = outcome.replacement.as_deref().unwrap_or(sent);
+    let length = json::length(value);
+    if !rules.length.allows(length) {
+        outcome
+            .problems
+            .add(|| describe::miscount(rules.length, "character", length, path));
+    }
+    if let Some(pattern) = rules
+        .pattern
+        .as_ref()
+        .filter(|pattern| !pattern.is_match(&json::text(value)))
+    {
+        outcome.problems.add(|| {
+            format!(
+                "{path}: expected a string matching `{}`, got {}",
+                pattern.source,
+                echo(value)
+            )
+        });
+    }
+}
+
+/// `text` in the ISO form that `format` asks for, or advice to put after the complaint.
+fn reformat(format: &Format, text: &str, options: &Options) -> Result<String, String> {
+    let is_calendar = matches!(format.name, "date" | "date-time" | "partial-date-time");
+    let moment = match date::read(text, options.date_order).filter(|_| is_calendar) {
+        Some(Reading::One(moment)) => moment,
+        Some(Reading::Ambiguous(day_first, month_first)) => {
+            return Err(format!(
+                ", which is ambiguous: it can mean {day_first} (day first) or {month_first} (month first)"
+            ));
+        }
+        None => return Err(String::new()),
+    };
+    let Moment { date, time, zone } = &moment;
+    let time = time.as_deref().unwrap_or("00:00:00");
+    let midnight = time.bytes().all(|byte| b"0:.".contains(&byte))
+        && zone.as_deref().is_none_or(|zone| zone == "Z");
+    let iso = match (format.name, zone) {
+        ("date", _) if midnight => date.to_string(),
+        ("date", _) => return Err(format!("; without the time it is \"{date}\"")),
+        ("date-time", None) if moment.time.is_none() => format!("{date}T{time}Z"),
+        ("date-time", None) => {
+            return Err(format!(
+                ", which has no time zone; in UTC it is \"{date}T{time}Z\""
+            ));
+        }
+        ("date-time", Some(_)) => moment.to_string(),
+        (_, None) => format!("{date}T{time}"),
+        (_, Some(_)) => return Err(format!("; without the time zone it is \"{date}T{time}\"")),
+    };
+    if options.repair {
+        Ok(iso)
+    } else {
+        Err(format!("; did you mean \"{iso}\"?"))
+    }
+}
+
+/// The one constant that is the string `value`, but for letter case.
+pub(super) fn in_other_case<'c>(
+    constants: impl IntoIterator<Item = &'c Constant>,
+    value: &str,
+) -> Option<&'c Constant> {
+    let sent = (Kind::of(value) == Kind::String).then(|| json::text(value).to_lowercase())?;
+    let mut matches = constants.into_iter().filter(|constant| {
+        constant
+            .text
+            .as_ref()
+            .is_some_and(|text| text.to_lowercase() == sent)
+    });
+    let first = matches.next()?;
+    matches
+        .all(|other| other.json == first.json)
+        .then_some(first)
+}
+
+/// The number, boolean, array or object that the string `value` spells.
+pub(super) fn unquote(value: &str, depth: usize) -> Option<String> {
+    let text =
+        (Kind::of(value) == Kind::String).then(|| serde_json::from_str::<String>(value).ok())??;
+    let text = text.trim();
+    if let Some(boolean) = ["true", "false"]
+        .into_iter()
+        .find(|boolean| text.eq_ignore_ascii_case(boolean))
+    {
+        return Some(boolean.to_owned());
+    }
+    // URIs pad their numbers, as in `log://2026/03`.
+    let padded = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let text = if padded {
+        &text[text.find(|c| c != '0').unwrap_or(text.len() - 1)..]
+    } else {
+        text
+    };
+    (!matches!(Kind::of(text), Kind::Null | Kind::String) && json::is_well_formed(text, depth))
+        .then(|| text.to_owned())
+}

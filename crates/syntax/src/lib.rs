@@ -1,0 +1,6 @@
+//! The small grammars that both mcp-runtime and its macros read. Depend on `mcp-runtime` instead.
+
+mod nearest;
+pub mod uri_template;
+
+pub use self::nearest::nearest;

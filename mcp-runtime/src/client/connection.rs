@@ -1,0 +1,191 @@
+//! One client's side of the wire: the handshake, and the envelope of each message.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::{Map, Value, json};
+
+use super::Host;
+use crate::context::Caller;
+use crate::dispatch::{Dispatcher, Event, Exchange, Failure, Peer};
+use crate::protocol::capabilities::TASKS_EXTENSION;
+use crate::protocol::envelope::{CAPABILITIES_KEY, LOG_LEVEL_KEY, VERSION_KEY};
+use crate::protocol::method;
+use crate::session::{Mail, Session};
+use crate::{Capability, Error, LogLevel, Revision};
+
+const CLIENT_INFO_KEY: &str = "io.modelcontextprotocol/clientInfo";
+
+/// What a client says about itself.
+#[derive(Clone)]
+pub(crate) struct Profile {
+    pub revision: Revision,
+    pub capabilities: Vec<Capability>,
+    pub caller: Caller,
+    pub log_level: LogLevel,
+}
+
+impl Profile {
+    fn declared_capabilities(&self) -> Value {
+        let mut declared = json!({});
+        for capability in &self.capabilities {
+            let slot = match capability {
+                Capability::Elicitation => &mut declared["elicitation"]["form"],
+                Capability::UrlElicitation => &mut declared["elicitation"]["url"],
+                Capability::Sampling => &mut declared["sampling"],
+                Capability::Roots => &mut declared["roots"],
+                Capability::Tasks => &mut declared["extensions"][TASKS_EXTENSION],
+            };
+            *slot = json!({});
+        }
+        declared
+    }
+}
+
+/// Dropping it ends the session, and cancels its requests.
+pub(crate) struct Connection {
+    pub session: Arc<Session>,
+    pub(super) host: Arc<dyn Host>,
+    dispatcher: Arc<Dispatcher>,
+    profile: Profile,
+    last_id: AtomicU64,
+}
+
+impl Connection {
+    pub(crate) async fn open(
+        dispatcher: Arc<Dispatcher>,
+        profile: Profile,
+        host: Arc<dyn Host>,
+    ) -> Result<Self, Error> {
+        let connection = Self {
+            session: Arc::default(),
+            host,
+            dispatcher,
+            profile,
+            last_id: AtomicU64::new(0),
+        };
+        let profile = &connection.profile;
+        if !profile.revision.is_stateless() {
+            let hello = json!({
+                "protocolVersion": profile.revision.as_str(),
+                "capabilities": profile.declared_capabilities(),
+                "clientInfo": client_info(),
+            });
+            connection.round(method::INITIALIZE, hello).await?;
+            connection.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+            connection
+                .round("logging/setLevel", json!({"level": profile.log_level}))
+                .await?;
+        }
+        Ok(connection)
+    }
+
+    /// One request and its reply, whatever type of result that is.
+    pub(crate) async fn round(&self, method: &str, params: Value) -> Result<Value, Error> {
+        let mut exchange = self.start(method, params)?;
+        while let Some(event) = exchange.next().await {
+            match event {
+                Event::Mail(Mail::Message(message)) => {
+                    self.handle(&serde_json::from_slice(&message)?).await?
+                }
+                Event::Mail(Mail::Release) => {}
+                Event::Reply(reply) => {
+                    let mut message: Value = serde_json::from_slice(&reply.bytes)?;
+                    return match reply.failure {
+                        None => Ok(message["result"].take()),
+                        Some(Failure::Failed(error)) => Err(error),
+                        Some(Failure::Malformed) => Err(read_error(&message["error"])),
+                    };
+                }
+            }
+        }
+        Err(Error::internal("the server sent no reply"))
+    }
+
+    /// Sends a request, and leaves what comes back to the caller.
+    pub(crate) fn start(&self, method: &str, params: Value) -> Result<Exchange, Error> {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let mut params = object(params, "params")?;
+        let mut meta = self.meta(id);
+        meta.extend(object(
+            params.shift_remove("_meta").unwrap_or_default(),
+            "_meta",
+        )?);
+        params.insert("_meta".into(), meta.into());
+        Ok(self.send(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})))
+    }
+
+    fn meta(&self, id: u64) -> Map<String, Value> {
+        let mut meta = Map::from_iter([("progressToken".into(), id.into())]);
+        if self.profile.revision.is_stateless() {
+            meta.extend([
+                (VERSION_KEY.into(), self.profile.revision.as_str().into()),
+                (
+                    CAPABILITIES_KEY.into(),
+                    self.profile.declared_capabilities(),
+                ),
+                (CLIENT_INFO_KEY.into(), client_info()),
+                (LOG_LEVEL_KEY.into(), json!(self.profile.log_level)),
+            ]);
+        }
+        meta
+    }
+
+    async fn handle(&self, message: &Value) -> Result<(), Error> {
+        let (method, params) = (
+            message["method"].as_str().unwrap_or_default(),
+            &message["params"],
+        );
+        match message.get("id") {
+            Some(id) => {
+                let result = self.host.answer(method, params).await?;
+                self.send(&json!({"jsonrpc": "2.0", "id": id, "result": result}));
+            }
+            None => self.host.notified(method, params),
+        }
+        Ok(())
+    }
+
+    fn send(&self, message: &Value) -> Exchange {
+        let peer = Peer {
+            session: Some(self.session.clone()),
+            caller: self.profile.caller.clone(),
+            ..Peer::default()
+        };
+        self.dispatcher
+            .receive(message.to_string().into_bytes(), peer)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.session.end();
+    }
+}
+
+fn client_info() -> Value {
+    json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
+}
+
+fn object(value: Value, name: &str) -> Result<Map<String, Value>, Error> {
+    match value {
+        Value::Object(members) => Ok(members),
+        Value::Null => Ok(Map::new()),
+        other => Err(Error::invalid_arguments(format_args!(
+            "`{name}` must be an object, and is {other}"
+        ))),
+    }
+}
+
+/// A JSON-RPC error object.
+pub(super) fn read_error(object: &Value) -> Error {
+    let code = object["code"]
+        .as_i64()
+        .and_then(|code| code.try_into().ok())
+        .unwrap_or_default();
+    let error = Error::protocol(code, object["message"].as_str().unwrap_or_default());
+    match object.get("data") {
+        Some(data) => error.with_data(data.clone()),
+        None => error,
+    }
+}

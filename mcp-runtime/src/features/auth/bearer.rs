@@ -1,0 +1,176 @@
+//! Lets in the HTTP requests that bring a good bearer token.
+
+use std::sync::Arc;
+
+use http::request::Parts;
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+
+use super::Rejection;
+use super::challenge::{Challenge, Problem, oauth_error};
+use super::jwt::FETCH_INTERVAL;
+use super::resource::{Metadata, WELL_KNOWN};
+use super::scopes::Scopes;
+use super::verifier::{AnyVerifier, Fault};
+use crate::Principal;
+use crate::support::{BoxFuture, excerpt};
+use crate::transport::http::{Gate, Response, respond};
+
+const LACKS_SCOPE: &str = "the token lacks a scope that this request needs";
+
+pub(super) struct BearerGate {
+    pub endpoint: Door,
+    /// For `legacy_paths`, where they are a resource of their own.
+    pub legacy: Option<Door>,
+    pub legacy_paths: [String; 2],
+    pub scopes: Scopes,
+}
+
+/// One URL that clients may know the server by.
+pub(super) struct Door {
+    pub verifier: Arc<dyn AnyVerifier>,
+    /// None without an issuer to send clients to.
+    pub metadata: Option<Metadata>,
+}
+
+impl Door {
+    fn challenge<'a>(
+        &'a self,
+        problem: Problem,
+        description: &'a str,
+        scopes: &'a str,
+    ) -> Challenge<'a> {
+        Challenge {
+            problem,
+            description,
+            scopes,
+            metadata_url: self.metadata.as_ref().map(|metadata| &*metadata.url),
+        }
+    }
+}
+
+impl Gate for BearerGate {
+    fn public(&self, head: &Parts) -> Option<Response> {
+        let path = head.uri.path().trim_end_matches('/');
+        if !path.starts_with(WELL_KNOWN) || !matches!(head.method, Method::GET | Method::HEAD) {
+            return None;
+        }
+        // Older clients look only at the root, and get the endpoint's.
+        let mut all = [&self.endpoint]
+            .into_iter()
+            .chain(&self.legacy)
+            .filter_map(|door| door.metadata.as_ref());
+        let metadata = all.find(|metadata| path == metadata.path || path == WELL_KNOWN)?;
+        Some(respond::json(StatusCode::OK, metadata.document.clone()))
+    }
+
+    fn admit<'a>(&'a self, head: &'a Parts) -> BoxFuture<'a, Result<Arc<Principal>, Response>> {
+        Box::pin(async move {
+            let door = self.door(head.uri.path());
+            let token = bearer_token(&head.headers)
+                .map_err(|(problem, why)| self.turn_away(door, problem, why))?;
+            let verdict = door.verifier.verify_boxed(token).await;
+            let mut principal =
+                verdict.map_err(|rejection| self.reject(door, &rejection, token))?;
+            self.scopes.widen(&mut principal);
+            if !self.scopes.admit(&principal) {
+                return Err(door
+                    .challenge(
+                        Problem::InsufficientScope,
+                        LACKS_SCOPE,
+                        &self.scopes.needed_for(""),
+                    )
+                    .response());
+            }
+            Ok(Arc::new(principal))
+        })
+    }
+
+    fn insufficient_scope(&self, scopes: &str) -> HeaderValue {
+        self.endpoint
+            .challenge(
+                Problem::InsufficientScope,
+                LACKS_SCOPE,
+                &self.scopes.needed_for(scopes),
+            )
+            .header()
+    }
+}
+
+impl BearerGate {
+    fn door(&self, path: &str) -> &Door {
+        let is_legacy = self
+            .legacy_paths
+            .iter()
+            .any(|legacy| legacy == path.trim_end_matches('/'));
+        self.legacy
+            .as_ref()
+            .filter(|_| is_legacy)
+            .unwrap_or(&self.endpoint)
+    }
+
+    fn turn_away(&self, door: &Door, problem: Problem, why: &str) -> Response {
+        let scopes = if door.metadata.is_some() {
+            self.scopes.supported.join(" ")
+        } else {
+            String::new()
+        };
+        door.challenge(problem, why, &scopes).response()
+    }
+
+    fn reject(&self, door: &Door, rejection: &Rejection, token: &str) -> Response {
+        let reason = without(token, rejection.to_string());
+        match rejection.fault {
+            Fault::Token => {
+                let reason = excerpt(&reason);
+                tracing::debug!(reason, "a token was refused");
+                self.turn_away(door, Problem::InvalidToken, &reason)
+            }
+            Fault::Verifier => {
+                tracing::warn!(cause = reason, "a token could not be checked");
+                let why = "tokens cannot be checked now; the server's log has the cause";
+                let mut response = oauth_error(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "temporarily_unavailable",
+                    why,
+                );
+                response
+                    .headers_mut()
+                    .insert(header::RETRY_AFTER, FETCH_INTERVAL.as_secs().into());
+                response
+            }
+        }
+    }
+}
+
+/// A verifier's error may quote the request that it made. A few letters are no secret, and would
+/// match ordinary words.
+fn without(token: &str, text: String) -> String {
+    if token.len() < 8 {
+        text
+    } else {
+        text.replace(token, "[token]")
+    }
+}
+
+fn bearer_token(headers: &HeaderMap) -> Result<&str, (Problem, &'static str)> {
+    const NONE: (Problem, &str) = (
+        Problem::NoToken,
+        "send a token in the header `Authorization: Bearer`",
+    );
+    let mut values = headers.get_all(header::AUTHORIZATION).iter();
+    let value = values.next().ok_or(NONE)?;
+    if values.next().is_some() {
+        return Err((
+            Problem::Malformed,
+            "the request has more than one Authorization header",
+        ));
+    }
+    let value = value
+        .to_str()
+        .map_err(|_| (Problem::InvalidToken, "the token is not ASCII"))?;
+    let (scheme, token) = value.trim().split_once(' ').ok_or(NONE)?;
+    scheme
+        .eq_ignore_ascii_case("bearer")
+        .then(|| token.trim_start())
+        .ok_or(NONE)
+}

@@ -1,0 +1,114 @@
+//! Makes the gate that the settings ask for. Anything half set or at odds stops the server.
+
+use std::sync::Arc;
+
+use super::bearer::{BearerGate, Door};
+use super::jwt::JwtVerifier;
+use super::resource::Resource;
+use super::scopes::Scopes;
+use super::static_token::StaticToken;
+use super::url::parse_issuer;
+use super::verifier::AnyVerifier;
+use crate::Error;
+use crate::dispatch::Blueprint;
+use crate::settings::Auth;
+use crate::transport::http::Gate;
+
+/// What [`Server::verifier`](crate::Server::verifier) was given.
+pub(super) struct OwnVerifier(pub Arc<dyn AnyVerifier>);
+
+type VerifierForAudiences = Box<dyn Fn(&[String]) -> Arc<dyn AnyVerifier>>;
+
+pub(crate) fn has_verifier(blueprint: &Blueprint) -> bool {
+    blueprint.parts.get::<OwnVerifier>().is_some()
+}
+
+pub(crate) fn gate(blueprint: &mut Blueprint) -> Result<Option<Arc<dyn Gate>>, Error> {
+    let gate = build(blueprint).map_err(Error::setup)?;
+    Ok(gate.map(|gate| Arc::new(gate) as _))
+}
+
+fn build(blueprint: &mut Blueprint) -> Result<Option<BearerGate>, String> {
+    let token = StaticToken::from_environment()?;
+    let own = blueprint
+        .parts
+        .get::<OwnVerifier>()
+        .map(|own| own.0.clone());
+    let auth = &blueprint.settings.auth;
+    if token.is_none() && own.is_none() && !auth.is_configured() {
+        return Ok(None);
+    }
+    if token.is_some() && (own.is_some() || auth.issuer.is_some()) {
+        return Err(format!(
+            "{} is set, but this server has an issuer or a verifier; unset one, so that it is clear who gets in",
+            Auth::TOKEN_VARIABLE
+        ));
+    }
+    let verifier = own.or(token.map(|token| Arc::new(token) as _));
+    let scopes = Scopes::new(auth, &blueprint.handle.catalogue())?;
+    let resource = auth.resource.as_deref().map(Resource::new).transpose()?;
+    let host = resource.as_ref().map(|resource| resource.host().to_owned());
+
+    let (endpoint, legacy) = match (&auth.issuer, resource, verifier) {
+        (Some(issuer), Some(resource), own) => {
+            oauth_doors(blueprint, issuer, &resource, own, &scopes)?
+        }
+        (Some(_), None, _) => {
+            return Err("an issuer needs --resource (auth.resource): this server's public URL, such as https://mcp.example.com/mcp".into());
+        }
+        (None, _, Some(verifier)) => (
+            Door {
+                verifier,
+                metadata: None,
+            },
+            None,
+        ),
+        (None, _, None) => {
+            return Err(format!(
+                "the settings ask for authorization, but nothing checks tokens: set --issuer (auth.issuer) or {}",
+                Auth::TOKEN_VARIABLE
+            ));
+        }
+    };
+    let http = &mut blueprint.settings.http;
+    http.allowed_hosts.extend(host);
+    let legacy_paths =
+        [&http.sse_path, &http.messages_path].map(|path| path.trim_end_matches('/').to_owned());
+    Ok(Some(BearerGate {
+        endpoint,
+        legacy,
+        legacy_paths,
+        scopes,
+    }))
+}
+
+/// The endpoint's door, and the legacy transport's if it has a URL of its own.
+fn oauth_doors(
+    blueprint: &Blueprint,
+    issuer: &str,
+    resource: &Resource,
+    own: Option<Arc<dyn AnyVerifier>>,
+    scopes: &Scopes,
+) -> Result<(Door, Option<Door>), String> {
+    let settings = &blueprint.settings;
+    let issuer_url = parse_issuer(issuer)?;
+    let verifier_for: VerifierForAudiences = match own {
+        Some(own) => Box::new(move |_| own.clone()),
+        None => {
+            let jwt = JwtVerifier::new(issuer, issuer_url)?;
+            Box::new(move |audiences| Arc::new(jwt.for_audiences(audiences)))
+        }
+    };
+    let mut audiences = settings.auth.audiences.clone();
+    let mut door = |resource: &Resource| {
+        audiences.extend(resource.spellings());
+        Door {
+            verifier: verifier_for(&audiences),
+            metadata: Some(resource.metadata(&settings.name, issuer, &scopes.supported)),
+        }
+    };
+    // In this order, a token for the endpoint opens both doors, and one for the stream only its own.
+    let endpoint = door(resource);
+    let legacy = resource.sibling(&settings.http.path, &settings.http.sse_path);
+    Ok((endpoint, legacy.as_ref().map(door)))
+}

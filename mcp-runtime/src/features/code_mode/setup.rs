@@ -1,0 +1,117 @@
+//! Checks the settings, and joins code mode to a server that is starting.
+
+use std::sync::Arc;
+
+use super::pool::Pool;
+use super::tools::{RUN_CODE, SEARCH_TOOLS, TwoTools};
+use super::wire::WorkerLimits;
+use super::{ChosenRanker, KeywordRanker, worker};
+use crate::Error;
+use crate::dispatch::Blueprint;
+use crate::protocol::capabilities::Offer;
+
+pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
+    if !blueprint.settings.code_mode.enabled {
+        return Ok(());
+    }
+    let mistakes = mistakes(blueprint);
+    if !mistakes.is_empty() {
+        return Err(Error::setup(mistakes.join("\n")));
+    }
+    // The state must fit in the client's next message, after escaping and Base64 have grown it.
+    let most_replay = blueprint.settings.limits.message_size / 3;
+    let settings = &mut blueprint.settings.code_mode;
+    settings.replay_size = settings.replay_size.min(most_replay);
+
+    let limits = WorkerLimits {
+        memory_bytes: settings.memory_size,
+        stack_bytes: settings.stack_size,
+        output_bytes: settings.output_size,
+        // The server's own timer comes first, and gives the clearer error.
+        cpu_seconds: settings.compute_time.as_secs().min(u32::MAX.into()) + 3,
+    };
+    let pool = Pool::new(
+        settings.worker_program.clone(),
+        limits,
+        settings.workers,
+        settings.standby_workers,
+    );
+    let ranker = blueprint
+        .parts
+        .get()
+        .unwrap_or_else(|| Arc::new(ChosenRanker(Box::new(KeywordRanker))));
+    blueprint.handle.widen_offer(Offer {
+        tools: true,
+        ..Offer::default()
+    });
+    blueprint
+        .extensions
+        .push(Arc::new(TwoTools::new(pool, ranker)?));
+    Ok(())
+}
+
+fn mistakes(blueprint: &Blueprint) -> Vec<String> {
+    let settings = &blueprint.settings.code_mode;
+    let tools = &blueprint.handle.catalogue().tools;
+    let mut mistakes = Vec::new();
+    match &settings.worker_program {
+        Some(program) if !program.is_file() => {
+            mistakes.push(format!("code_mode.worker_program: {} is not a file", program.display()));
+        }
+        None if !worker::has_entry() => mistakes.push(
+            "code mode runs scripts in copies of this program: make `mcp_runtime::code_mode::worker_entry();` the \
+             first line of `main`, or in a test set code_mode.worker_program"
+                .to_owned(),
+        ),
+        _ => {}
+    }
+    for name in [SEARCH_TOOLS, RUN_CODE]
+        .into_iter()
+        .filter(|name| tools.contains_key(*name))
+    {
+        mistakes.push(format!(
+            "the tool `{name}` has the name of one that code mode adds: rename it"
+        ));
+    }
+    for name in settings
+        .keep_listed
+        .iter()
+        .filter(|name| !tools.contains_key(*name))
+    {
+        let hint = mcp_runtime_syntax::nearest(name, tools.keys().map(String::as_str))
+            .map(|near| format!(", did you mean `{near}`?"));
+        mistakes.push(format!(
+            "code_mode.keep_listed: there is no tool `{name}`{}",
+            hint.unwrap_or_default()
+        ));
+    }
+    let rules = [
+        ("script_time", "above zero", !settings.script_time.is_zero()),
+        (
+            "compute_time",
+            "above zero",
+            !settings.compute_time.is_zero(),
+        ),
+        ("output_size", "above zero", settings.output_size > 0),
+        (
+            "concurrent_calls",
+            "above zero",
+            settings.concurrent_calls > 0,
+        ),
+        ("workers", "above zero", settings.workers > 0),
+        (
+            "memory_size",
+            "at least 2 MiB",
+            settings.memory_size >= 2 << 20,
+        ),
+        // The engine takes a larger limit to mean none.
+        (
+            "stack_size",
+            "from 256 KiB to 16 MiB",
+            (256 << 10..=16 << 20).contains(&settings.stack_size),
+        ),
+    ];
+    let broken = rules.iter().filter(|(_, _, kept)| !kept);
+    mistakes.extend(broken.map(|(name, rule, _)| format!("code_mode.{name} must be {rule}")));
+    mistakes
+}

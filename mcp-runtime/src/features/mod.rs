@@ -1,0 +1,16 @@
+//! The optional parts, each behind the Cargo feature of its name.
+
+#[cfg(feature = "auth")]
+pub mod auth;
+#[cfg(feature = "cli")]
+pub(crate) mod cli;
+#[cfg(feature = "code-mode")]
+pub mod code_mode;
+#[cfg(feature = "otel")]
+pub(crate) mod otel;
+#[cfg(feature = "redis")]
+pub(crate) mod redis;
+#[cfg(feature = "tasks")]
+pub(crate) mod tasks;
+#[cfg(feature = "testing")]
+pub mod testing;

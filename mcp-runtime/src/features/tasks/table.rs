@@ -1,0 +1,105 @@
+//! The tasks that this process keeps, within its bounds.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::task::Task;
+use crate::Error;
+use crate::protocol::rpc_error;
+use crate::settings::Tasks;
+use crate::support::lock;
+
+#[derive(Default)]
+pub(super) struct Table(Mutex<Contents>);
+
+#[derive(Default)]
+struct Contents {
+    tasks: HashMap<String, Arc<Task>>,
+    by_owner: HashMap<String, usize>,
+    bytes: usize,
+}
+
+/// Keeps a task in the table until it is dropped.
+pub(super) struct Place {
+    table: Arc<Table>,
+    id: String,
+    owner: Option<String>,
+    bytes: usize,
+}
+
+impl Table {
+    pub(super) fn admit(
+        self: &Arc<Self>,
+        task: &Arc<Task>,
+        bounds: &Tasks,
+    ) -> Result<Place, Error> {
+        let record = task.snapshot();
+        let mut contents = lock(&self.0);
+        let owned = record
+            .owner
+            .as_ref()
+            .and_then(|owner| contents.by_owner.get(owner));
+        let uses = [
+            (contents.tasks.len(), bounds.kept, "tasks", "kept"),
+            (
+                owned.copied().unwrap_or(0),
+                bounds.kept_per_caller,
+                "tasks of this caller",
+                "kept_per_caller",
+            ),
+            (
+                contents.bytes,
+                bounds.results_size,
+                "bytes of task results",
+                "results_size",
+            ),
+        ];
+        if let Some((_, limit, what, setting)) = uses.iter().find(|(used, limit, ..)| used >= limit)
+        {
+            return Err(rpc_error::overloaded(format_args!(
+                "the server keeps {limit} {what} already (tasks.{setting}); try again later"
+            )));
+        }
+        if let Some(owner) = &record.owner {
+            *contents.by_owner.entry(owner.clone()).or_default() += 1;
+        }
+        contents.tasks.insert(record.id.clone(), task.clone());
+        Ok(Place {
+            table: self.clone(),
+            id: record.id,
+            owner: record.owner,
+            bytes: 0,
+        })
+    }
+
+    pub(super) fn get(&self, id: &str) -> Option<Arc<Task>> {
+        lock(&self.0).tasks.get(id).cloned()
+    }
+
+    pub(super) fn all(&self) -> Vec<Arc<Task>> {
+        lock(&self.0).tasks.values().cloned().collect()
+    }
+}
+
+impl Place {
+    pub(super) fn charge(&mut self, bytes: usize) {
+        self.bytes += bytes;
+        lock(&self.table.0).bytes += bytes;
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        let mut contents = lock(&self.table.0);
+        contents.tasks.remove(&self.id);
+        contents.bytes -= self.bytes;
+        if let Some(owner) = &self.owner
+            && let Some(count) = contents.by_owner.get_mut(owner)
+        {
+            *count -= 1;
+            if *count == 0 {
+                contents.by_owner.remove(owner);
+            }
+        }
+    }
+}

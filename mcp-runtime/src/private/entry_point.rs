@@ -1,0 +1,61 @@
+//! What `#[mcp_runtime::main]` calls.
+
+use tokio::runtime::{Handle, RuntimeFlavor};
+
+pub use self::command_line::{main, main_without_args};
+pub use crate::server::IntoServer;
+
+/// Runs a plain `fn main`, which may block as any plain function may.
+pub fn may_block<T>(main: impl FnOnce() -> T) -> T {
+    match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+        Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(main),
+        _ => main(),
+    }
+}
+
+#[cfg(feature = "cli")]
+mod command_line {
+    use std::process::ExitCode;
+
+    use crate::Server;
+    pub use crate::features::cli::main_without_args;
+
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be the parameter of `main`",
+        label = "this is read from the command line",
+        note = "add `#[derive(clap::Args)]` to the type"
+    )]
+    pub trait Flags: clap::Args {}
+
+    #[diagnostic::do_not_recommend]
+    impl<A: clap::Args> Flags for A {}
+
+    pub fn main<A: Flags, F>(build: impl FnOnce(A) -> F) -> ExitCode
+    where
+        F: Future<Output = Result<Server, String>>,
+    {
+        crate::features::cli::main(build)
+    }
+}
+
+#[cfg(not(feature = "cli"))]
+mod command_line {
+    use std::process::ExitCode;
+
+    use crate::private::never;
+
+    #[diagnostic::on_unimplemented(
+        message = "`#[mcp_runtime::main]` needs the `cli` feature of mcp-runtime",
+        label = "the command line is not compiled in",
+        note = "turn that feature on, or call `server.serve_stdio().await` from a `main` of your own"
+    )]
+    pub trait CliFeature {}
+
+    pub fn main<A, F: CliFeature>(_: impl FnOnce(A) -> F) -> ExitCode {
+        never()
+    }
+
+    pub fn main_without_args<F: CliFeature>(_: impl FnOnce() -> F) -> ExitCode {
+        never()
+    }
+}

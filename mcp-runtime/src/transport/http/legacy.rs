@@ -1,0 +1,179 @@
+//! The HTTP+SSE transport of revision 2024-11-05: one event stream carries all that the server sends,
+//! and the client posts its messages to an address that the stream names.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+
+use http::{HeaderMap, StatusCode, Uri, header};
+use tokio::sync::mpsc;
+
+use super::read::{self, RequestBody};
+use super::respond::{self, Refusal};
+use super::{Response, Site, body};
+use crate::context::Caller;
+use crate::dispatch::{Event, Failure, Peer, Reply};
+use crate::session::{Mail, Session};
+use crate::support::{self, Defer, lock};
+
+/// Messages that wait for the stream. When it is full, the client's posts wait too.
+const QUEUE: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Connections(Mutex<HashMap<String, Connection>>);
+
+#[derive(Clone)]
+struct Connection {
+    session: Arc<Session>,
+    owner: Option<String>,
+    stream: mpsc::Sender<Vec<u8>>,
+}
+
+impl Site {
+    pub(super) fn open_legacy_stream(
+        self: &Arc<Self>,
+        path: &str,
+        headers: &HeaderMap,
+        caller: &Caller,
+    ) -> Result<Response, Refusal> {
+        let (slot, id) = (self.dispatcher.subscriptions.take()?, support::random_id()?);
+        let (stream, mut messages) = mpsc::channel(QUEUE);
+        let session = Arc::<Session>::default();
+        self.dispatcher.watch_lists(&session);
+        let connection = Connection {
+            session: session.clone(),
+            owner: caller.subject().map(str::to_owned),
+            stream,
+        };
+        lock(&self.legacy.0).insert(id.clone(), connection);
+
+        let mut endpoint = Some(
+            format!(
+                "event: endpoint\ndata: {}?sessionId={id}\n\n",
+                self.messages_address(path, headers)
+            )
+            .into(),
+        );
+        let (site, mailbox, own_id) = (self.clone(), session.mailbox.clone(), id.clone());
+        let closing = Defer(move || {
+            let _ = &slot;
+            lock(&site.legacy.0).remove(&own_id);
+            session.end();
+        });
+        let site = self.clone();
+        Ok(respond::events(self.keep_alive(), move |task| {
+            let _ = &closing;
+            if endpoint.is_some() {
+                return Poll::Ready(endpoint.take());
+            }
+            if let Some(Mail::Message(notification)) = mailbox.receive(task) {
+                return Poll::Ready(Some(body::event(None, notification)));
+            }
+            // At shutdown the stream ends once the calls in flight, which hold the other senders, have.
+            if mailbox.is_stopped() {
+                lock(&site.legacy.0).remove(&id);
+            }
+            messages
+                .poll_recv(task)
+                .map(|message| message.map(|message| body::event(None, message)))
+        }))
+    }
+
+    /// Relative to the stream's own URL, so that it holds under any prefix that a proxy or an
+    /// application strips. Java's client resolves it against its base URL, and so gets a whole path.
+    fn messages_address(&self, path: &str, headers: &HeaderMap) -> String {
+        let http = &self.dispatcher.settings.http;
+        if headers
+            .get(header::USER_AGENT)
+            .is_some_and(|agent| agent.as_bytes().starts_with(b"Java"))
+        {
+            return http.messages_path.clone();
+        }
+        "../".repeat(path.matches('/').count().saturating_sub(1)) + &http.messages_path[1..]
+    }
+
+    pub(super) async fn post_legacy(
+        &self,
+        uri: &Uri,
+        headers: &HeaderMap,
+        body: impl RequestBody,
+        caller: Caller,
+    ) -> Result<Response, Refusal> {
+        let bytes = read::json_body(
+            headers,
+            body,
+            &self.dispatcher.settings.limits,
+            &self.arriving,
+        )
+        .await?;
+        let id = uri
+            .query()
+            .unwrap_or_default()
+            .split('&')
+            .find_map(|pair| pair.strip_prefix("sessionId="));
+        let connection = id.and_then(|id| lock(&self.legacy.0).get(id).cloned());
+        let unknown = || {
+            Refusal::new(
+                StatusCode::NOT_FOUND,
+                "no such session: open the event stream again",
+            )
+        };
+        let Connection {
+            session, stream, ..
+        } = connection
+            .filter(|connection| connection.owner.as_deref() == caller.subject())
+            .ok_or_else(unknown)?;
+        let room = stream
+            .clone()
+            .reserve_owned()
+            .await
+            .map_err(|_| unknown())?;
+
+        let mut exchange = self.dispatcher.receive(
+            bytes,
+            Peer {
+                session: Some(session),
+                caller,
+                reply_only: false,
+            },
+        );
+        // One poll is enough to tell a refusal that belongs in the HTTP status.
+        match poll_fn(|task| Poll::Ready(exchange.poll_next(task))).await {
+            Poll::Ready(Some(Event::Reply(Reply {
+                failure: Some(Failure::Malformed),
+                bytes,
+                ..
+            }))) => {
+                return Ok(respond::json(StatusCode::BAD_REQUEST, bytes));
+            }
+            Poll::Ready(Some(event)) => {
+                if let Event::Reply(reply) = &event
+                    && let Some(challenge) = self.challenge(reply)
+                {
+                    let mut response = respond::json(StatusCode::FORBIDDEN, reply.bytes.clone());
+                    response
+                        .headers_mut()
+                        .insert(header::WWW_AUTHENTICATE, challenge);
+                    return Ok(response);
+                }
+                if let Some(message) = event.into_message() {
+                    room.send(message);
+                }
+            }
+            Poll::Ready(None) | Poll::Pending => {}
+        }
+        if !exchange.is_over() {
+            tokio::spawn(async move {
+                while let Some(event) = exchange.next().await {
+                    if let Some(message) = event.into_message()
+                        && stream.send(message).await.is_err()
+                    {
+                        return;
+                    }
+                }
+            });
+        }
+        Ok(respond::empty(StatusCode::ACCEPTED))
+    }
+}

@@ -1,0 +1,123 @@
+//! Builds responses.
+
+use std::fmt::Display;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+
+use super::{HttpBody, Response};
+use crate::protocol::rpc_error;
+use crate::{Error, ErrorKind, Revision};
+
+/// A request that is turned away before any method sees it.
+pub(super) struct Refusal {
+    status: StatusCode,
+    error: Error,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, why: impl Display) -> Self {
+        Self {
+            status,
+            error: rpc_error::invalid_request(why),
+        }
+    }
+
+    pub(super) fn with_error(status: StatusCode, error: Error) -> Self {
+        Self { status, error }
+    }
+
+    pub(super) fn into_response(self) -> Response {
+        json(
+            self.status,
+            rpc_error::response(None, &self.error, Revision::LATEST),
+        )
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let overloaded = error.kind() == ErrorKind::Overloaded;
+        Self {
+            status: if overloaded {
+                StatusCode::TOO_MANY_REQUESTS
+            } else {
+                StatusCode::INTERNAL_SERVER_ERROR
+            },
+            error,
+        }
+    }
+}
+
+pub(super) fn refusal(status: StatusCode, why: impl Display) -> Response {
+    Refusal::new(status, why).into_response()
+}
+
+pub(super) fn wrong_method(allowed: &'static str) -> Response {
+    let mut response = refusal(
+        StatusCode::METHOD_NOT_ALLOWED,
+        format_args!("this method is not allowed here; use {allowed}"),
+    );
+    response
+        .headers_mut()
+        .insert(header::ALLOW, HeaderValue::from_static(allowed));
+    response
+}
+
+pub(crate) fn empty(status: StatusCode) -> Response {
+    let mut response = Response::new(HttpBody::whole(Bytes::new()));
+    *response.status_mut() = status;
+    response
+}
+
+pub(crate) fn json(status: StatusCode, body: impl Into<Bytes>) -> Response {
+    let mut response = typed(
+        status,
+        const { HeaderValue::from_static("application/json") },
+        HttpBody::whole(body.into()),
+    );
+    if status == StatusCode::TOO_MANY_REQUESTS {
+        response
+            .headers_mut()
+            .insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    }
+    response
+}
+
+pub(super) fn text(status: StatusCode, body: impl Into<Bytes>) -> Response {
+    typed(
+        status,
+        HeaderValue::from_static("text/plain; charset=utf-8"),
+        HttpBody::whole(body.into()),
+    )
+}
+
+pub(super) fn events(
+    keep_alive: Duration,
+    source: impl FnMut(&mut Context<'_>) -> Poll<Option<Bytes>> + Send + 'static,
+) -> Response {
+    let body = HttpBody::events(keep_alive, Box::new(source));
+    let mut response = typed(
+        StatusCode::OK,
+        HeaderValue::from_static("text/event-stream"),
+        body,
+    );
+    let headers = response.headers_mut();
+    headers.insert(
+        header::CACHE_CONTROL,
+        HeaderValue::from_static("no-cache, no-transform"),
+    );
+    headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
+    response
+}
+
+fn typed(status: StatusCode, content_type: HeaderValue, body: HttpBody) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, content_type);
+    response
+}

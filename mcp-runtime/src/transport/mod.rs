@@ -1,0 +1,5 @@
+//! Moves messages between clients and the dispatcher. It knows no tool, resource or prompt.
+
+#[cfg(feature = "http")]
+pub(crate) mod http;
+pub(crate) mod stdio;

@@ -1,0 +1,305 @@
+//! The stdio transport: one JSON-RPC message to a line.
+//!
+//! One thread reads a line and polls its call once, so a call that never waits costs no task and no
+//! hop between threads. A call that waits moves to the runtime. If a call holds the thread instead,
+//! [`relief`] starts another reader.
+
+mod input;
+mod output;
+mod relief;
+mod streams;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use tokio::runtime::Handle;
+use tokio::sync::Notify;
+
+use self::input::{Input, Line};
+use self::output::Output;
+use self::relief::Relief;
+pub(crate) use self::streams::Streams;
+use crate::Error;
+use crate::dispatch::{Dispatcher, Event, Exchange, Peer};
+use crate::protocol::{envelope, rpc_error};
+use crate::session::Session;
+use crate::support::lock;
+
+/// A call that computes for longer than this is worth the cost of a task on another core.
+const HEAVY: Duration = Duration::from_micros(100);
+const SHARED_AFTER_HEAVY: u32 = 64;
+
+/// How long reading pauses for a free place among the calls in flight, before calls are refused.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+struct Connection {
+    dispatcher: Arc<Dispatcher>,
+    session: Arc<Session>,
+    runtime: Handle,
+    input: Mutex<Input>,
+    output: Output,
+    relief: Relief,
+    closing: AtomicBool,
+    /// Messages that have been read and not yet answered.
+    unanswered: AtomicUsize,
+    /// Calls that were shared out and may not count as in flight yet.
+    unstarted: AtomicUsize,
+    most_unstarted: usize,
+    /// Signals the end of input, and then the last answer.
+    progress: Notify,
+}
+
+pub(crate) async fn serve(
+    dispatcher: Arc<Dispatcher>,
+    streams: Streams,
+    stop: impl Future<Output = ()>,
+) -> Result<(), Error> {
+    let failed = |error| Error::setup(format_args!("cannot start a thread for stdio: {error}"));
+    let connection = Arc::new(Connection {
+        input: Mutex::new(Input::new(
+            streams.input,
+            dispatcher.settings.limits.message_size,
+        )),
+        output: Output::new(streams.output),
+        session: Arc::default(),
+        runtime: Handle::current(),
+        relief: Relief::default(),
+        closing: AtomicBool::new(false),
+        unanswered: AtomicUsize::new(0),
+        unstarted: AtomicUsize::new(0),
+        most_unstarted: 2 * Handle::current().metrics().num_workers(),
+        progress: Notify::new(),
+        dispatcher,
+    });
+    // The reader comes first, since the first reply needs no other.
+    connection.start_reader().map_err(failed)?;
+    connection
+        .start_thread("mcp-relief", Connection::watch)
+        .map_err(failed)?;
+    connection
+        .start_thread("mcp-stdout", |it| it.output.write_on_request())
+        .map_err(failed)?;
+
+    tokio::select! {
+        () = stop => connection.close(),
+        () = connection.progress.notified() => {}
+        () = connection.send_notifications() => {}
+    }
+    connection.finish().await;
+    Ok(())
+}
+
+impl Connection {
+    fn start_reader(self: &Arc<Self>) -> std::io::Result<()> {
+        self.start_thread("mcp-stdio", Self::read)
+    }
+
+    fn start_thread(self: &Arc<Self>, name: &str, work: fn(&Arc<Self>)) -> std::io::Result<()> {
+        let connection = self.clone();
+        std::thread::Builder::new()
+            .name(name.into())
+            .spawn(move || work(&connection))
+            .map(drop)
+    }
+
+    fn watch(self: &Arc<Self>) {
+        while self.relief.wait_for_stall() {
+            self.output.flush_soon();
+            if let Err(error) = self.start_reader() {
+                tracing::error!(%error, "cannot start a thread to read standard input");
+                self.close();
+            }
+        }
+    }
+
+    fn read(self: &Arc<Self>) {
+        let _runtime = self.runtime.enter();
+        let (mut to_share, mut refusing) = (0, false);
+        loop {
+            self.output.wait_for_room();
+            let (line, more) = {
+                let mut input = lock(&self.input);
+                (input.next_line(), input.has_line())
+            };
+            self.unanswered.fetch_add(1, Ordering::SeqCst);
+            let open = !self.closing.load(Ordering::SeqCst) && !self.output.is_broken();
+            let Some(line) = line.filter(|_| open) else {
+                self.close();
+                return self.answered();
+            };
+            refusing = self.is_full() && (refusing || !self.wait_for_free_call());
+            let exchange = self.receive(line);
+
+            let turn = self.relief.begin();
+            if let Some(exchange) = exchange {
+                to_share = self.run(exchange, more, to_share);
+            }
+            if !more || to_share > 0 || self.output.has_batch() {
+                self.output.flush();
+            }
+            let relieved = !self.relief.end(turn);
+            if relieved {
+                self.output.flush_soon();
+            }
+            self.answered();
+            if relieved {
+                return;
+            }
+        }
+    }
+
+    /// After a heavy call, the next few that are already waiting go to other cores. Returns how many more.
+    fn run(self: &Arc<Self>, exchange: Exchange, more: bool, to_share: u32) -> u32 {
+        if more && to_share > 0 && self.unstarted.load(Ordering::SeqCst) < self.most_unstarted {
+            self.unstarted.fetch_add(1, Ordering::SeqCst);
+            self.hand_over(exchange, true);
+            return to_share - 1;
+        }
+        let started = more.then(Instant::now);
+        self.run_inline(exchange);
+        if started.is_some_and(|started| started.elapsed() > HEAVY) {
+            SHARED_AFTER_HEAVY
+        } else {
+            0
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.unstarted.load(Ordering::SeqCst) >= self.dispatcher.calls.free()
+    }
+
+    fn receive(&self, line: Line) -> Option<Exchange> {
+        let peer = Peer {
+            session: Some(self.session.clone()),
+            ..Peer::default()
+        };
+        match line {
+            Line::Message(bytes) => Some(self.dispatcher.receive(bytes, peer)),
+            Line::TooLong(start) => self.refuse_long(&start, &peer),
+            Line::Blank => None,
+        }
+    }
+
+    /// Names the request if it can, since a client waits for an answer that has its id.
+    fn refuse_long(&self, start: &[u8], peer: &Peer) -> Option<Exchange> {
+        let id = envelope::id_of_truncated(start);
+        // Some clients write the id last. Whatever else is sent is refused without waiting for its end.
+        let end =
+            (id.is_none() && start.starts_with(b"{")).then(|| lock(&self.input).end_of_long_line());
+        let id = id.or_else(|| envelope::id_at_end(end.as_ref()?));
+        let error = rpc_error::too_large(self.dispatcher.settings.limits.message_size);
+        if let Some(id) = id
+            && !envelope::starts_as_request(start)
+        {
+            self.session.answer(
+                id,
+                Err(&rpc_error::object(&error, peer.assumed_revision()).to_string()),
+            );
+            return None;
+        }
+        Some(Exchange::malformed(peer.assumed_revision(), id, &error))
+    }
+
+    /// A pipelining client can send calls faster than they end, and should be slowed, not refused.
+    fn wait_for_free_call(&self) -> bool {
+        self.output.flush_soon();
+        let started = Instant::now();
+        while self.is_full() && started.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        !self.is_full()
+    }
+
+    fn run_inline(self: &Arc<Self>, mut exchange: Exchange) {
+        if let Poll::Ready(Some(event)) =
+            exchange.poll_next(&mut Context::from_waker(Waker::noop()))
+        {
+            self.write(event);
+        }
+        if !exchange.is_over() {
+            self.hand_over(exchange, false);
+        }
+    }
+
+    fn hand_over(self: &Arc<Self>, mut exchange: Exchange, mut unstarted: bool) {
+        self.unanswered.fetch_add(1, Ordering::SeqCst);
+        let connection = self.clone();
+        self.runtime.spawn(async move {
+            let mut poll = |task: &mut Context<'_>| {
+                let poll = exchange.poll_next(task);
+                if std::mem::take(&mut unstarted) {
+                    connection.unstarted.fetch_sub(1, Ordering::SeqCst);
+                }
+                poll
+            };
+            while let Some(event) = std::future::poll_fn(&mut poll).await {
+                connection.write(event);
+                connection.output.flush_soon();
+                connection.output.room().await;
+                tokio::task::coop::consume_budget().await;
+            }
+            connection.answered();
+        });
+    }
+
+    fn write(&self, event: Event) {
+        if let Some(message) = event.into_message() {
+            self.output.push(message);
+        }
+    }
+
+    async fn send_notifications(&self) {
+        loop {
+            let mail = std::future::poll_fn(|task| {
+                self.session
+                    .mailbox
+                    .receive(task)
+                    .map_or(Poll::Pending, Poll::Ready)
+            });
+            self.write(Event::Mail(mail.await));
+            self.output.flush_soon();
+            self.output.room().await;
+        }
+    }
+
+    fn answered(&self) {
+        if self.unanswered.fetch_sub(1, Ordering::SeqCst) == 1
+            && self.closing.load(Ordering::SeqCst)
+        {
+            self.progress.notify_one();
+        }
+    }
+
+    fn close(&self) {
+        self.closing.store(true, Ordering::SeqCst);
+        self.progress.notify_one();
+    }
+
+    async fn finish(&self) {
+        self.session.hang_up();
+        let answer_all = async {
+            // Subscriptions stay open to the last, so that they hear what the other calls change.
+            while !self.dispatcher.calls.are_free() && self.unanswered.load(Ordering::SeqCst) > 0 {
+                let _ =
+                    tokio::time::timeout(Duration::from_millis(10), self.progress.notified()).await;
+            }
+            self.dispatcher.hub().close();
+            while self.unanswered.load(Ordering::SeqCst) > 0 {
+                self.progress.notified().await;
+            }
+        };
+        let grace = self.dispatcher.settings.limits.shutdown_grace;
+        tokio::select! {
+            biased;
+            () = self.send_notifications() => {}
+            () = answer_all => {}
+            () = tokio::time::sleep(grace) => tracing::warn!("calls were still running after {grace:?} (limits.shutdown_grace)"),
+        }
+        self.session.end();
+        self.relief.stop();
+        let _ = tokio::time::timeout(grace.max(Duration::from_secs(1)), self.output.close()).await;
+        self.dispatcher.finish().await;
+    }
+}
