@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::keywords::Negotiated;
+use super::keywords::Terms;
 
 /// A tool that a [`Ranker`](super::Ranker) may choose. Clones are cheap.
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Candidate(Arc<Inner>);
 struct Inner {
     name: String,
     definition: Value,
-    terms: OnceLock<Negotiated>,
+    terms: OnceLock<Terms>,
 }
 
 impl Candidate {
@@ -53,8 +53,8 @@ impl Candidate {
             .unwrap_or_default()
     }
 
-    pub(super) fn terms(&self) -> &Negotiated {
-        self.0.terms.get_or_init(|| Negotiated::of(self))
+    pub(super) fn terms(&self) -> &Terms {
+        self.0.terms.get_or_init(|| Terms::of(self))
     }
 }
 

@@ -29,13 +29,13 @@ const QUESTION_WORDS: &str =
 const MOST_QUERY_WORDS: usize = 48;
 
 /// How often each term occurs in each field of a tool. A term is a stem, or two neighbours.
-pub(super) struct Negotiated {
+pub(super) struct Terms {
     counts: HashMap<String, [f32; FIELDS]>,
     lengths: [f32; FIELDS],
     name: Vec<String>,
 }
 
-impl Negotiated {
+impl Terms {
     pub(super) fn of(tool: &Candidate) -> Self {
         let mut terms = Self {
             counts: HashMap::new(),
@@ -91,7 +91,7 @@ type Readings = Vec<(String, f32)>;
 ///
 /// Statistics come from `tools` alone, so a tool that the caller may not use has no effect.
 pub(super) fn rank(query: &str, tools: &[Candidate]) -> Vec<usize> {
-    let terms: Vec<&Negotiated> = tools.iter().map(Candidate::terms).collect();
+    let terms: Vec<&Terms> = tools.iter().map(Candidate::terms).collect();
     let mut words = split(query);
     words.truncate(MOST_QUERY_WORDS);
     let parts = read(&words, &terms);
@@ -136,8 +136,8 @@ pub(super) fn rank(query: &str, tools: &[Candidate]) -> Vec<usize> {
 }
 
 /// Each tool's score for one part of a query.
-fn bm25f(readings: &Readings, tools: &[&Negotiated], average: &[f32; FIELDS]) -> Vec<f32> {
-    let frequency = |term: &str, tool: &Negotiated| {
+fn bm25f(readings: &Readings, tools: &[&Terms], average: &[f32; FIELDS]) -> Vec<f32> {
+    let frequency = |term: &str, tool: &Terms| {
         let Some(counts) = tool.counts.get(term) else {
             return 0.0;
         };
@@ -173,7 +173,7 @@ fn bm25f(readings: &Readings, tools: &[&Negotiated], average: &[f32; FIELDS]) ->
     best
 }
 
-fn read(words: &[String], tools: &[&Negotiated]) -> Vec<Readings> {
+fn read(words: &[String], tools: &[&Terms]) -> Vec<Readings> {
     let stems: Vec<_> = words.iter().map(|word| stem(word)).collect();
     let is_used = |term: &str| tools.iter().any(|tool| tool.counts.contains_key(term));
     let mut parts: Vec<Readings> = Vec::new();
@@ -216,7 +216,7 @@ fn read(words: &[String], tools: &[&Negotiated]) -> Vec<Readings> {
 }
 
 /// The words of tool names that `unknown` may abbreviate, extend or misspell.
-fn near<'a>(unknown: &str, tools: &[&'a Negotiated]) -> BTreeSet<&'a str> {
+fn near<'a>(unknown: &str, tools: &[&'a Terms]) -> BTreeSet<&'a str> {
     let mut words: BTreeSet<_> = tools
         .iter()
         .flat_map(|tool| &tool.name)
