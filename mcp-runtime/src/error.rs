@@ -114,6 +114,10 @@ impl Error {
         Self::of(ErrorKind::Internal, message)
     }
 
+    pub(crate) fn cancelled(message: impl Display) -> Self {
+        Self::of(ErrorKind::Cancelled, message)
+    }
+
     pub(crate) fn message(&self) -> &str {
         &self.0.message
     }

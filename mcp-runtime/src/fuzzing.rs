@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::protocol::envelope::{self, Message};
+use crate::protocol::json::RawJson;
 use mcp_runtime_schema::{self as schema, DateOrder, Options, Validator, iso_date};
 use mcp_runtime_syntax::uri_template::{UriTemplate, normalize};
 
@@ -30,7 +31,7 @@ fn depth(value: &Value) -> usize {
 /// A JSON-RPC message.
 pub fn envelope(data: &[u8]) {
     const NESTING: usize = 8;
-    assert!(envelope::id_of_truncated(data).is_none_or(is_well_formed));
+    assert!(envelope::id_of_truncated(data).is_none_or(|id| is_well_formed(id.as_str())));
     let text = String::from_utf8_lossy(data);
     let message = envelope::parse(&text, NESTING);
     let Some(tree) = parsed(envelope::trim(&text)) else {
@@ -46,34 +47,41 @@ pub fn envelope(data: &[u8]) {
         Ok(Message::Request(request)) => {
             assert!(tree["jsonrpc"] == "2.0" && tree["method"] == *request.method);
             assert!(tree["id"].is_string() || tree["id"].is_number());
-            assert_eq!(parsed(request.id).as_ref(), tree.get("id"));
+            assert_eq!(parsed(request.id.as_str()).as_ref(), tree.get("id"));
             assert!(depth(&tree) <= NESTING);
             // Whoever reads the parameters, and however, must find the same call.
-            let params = parsed(envelope::raw_params(&text)).expect("well-formed parameters");
+            let params = parsed(envelope::raw_params(request.whole).as_str())
+                .expect("well-formed parameters");
             for (name, json) in [
                 ("name", request.params.name),
                 ("uri", request.params.uri),
                 ("arguments", request.params.arguments),
             ] {
                 assert_eq!(
-                    json.and_then(parsed).unwrap_or_default(),
+                    json.map(RawJson::as_str)
+                        .and_then(parsed)
+                        .unwrap_or_default(),
                     tree["params"][name]
                 );
                 assert_eq!(params[name], tree["params"][name]);
             }
         }
-        Ok(Message::Notification { method }) => {
+        Ok(Message::Notification { method, .. }) => {
             assert!(tree.get("id").is_none() && tree["method"] == *method)
         }
         Ok(Message::Response { .. }) => assert!(tree.get("method").is_none()),
         Ok(Message::Batch(items)) => assert_eq!(
-            items.into_iter().filter_map(parsed).collect::<Value>(),
+            items
+                .into_iter()
+                .map(RawJson::as_str)
+                .filter_map(parsed)
+                .collect::<Value>(),
             tree
         ),
         Err(malformed) => assert!(
             malformed
                 .id
-                .is_none_or(|id| parsed(id).as_ref() == tree.get("id"))
+                .is_none_or(|id| parsed(id.as_str()).as_ref() == tree.get("id"))
         ),
     }
 }

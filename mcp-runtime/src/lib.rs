@@ -43,6 +43,7 @@
 
 extern crate self as mcp_runtime;
 
+mod catalogue;
 mod client;
 mod context;
 mod dispatch;
@@ -54,6 +55,7 @@ pub mod fuzzing;
 mod handler;
 mod private;
 mod protocol;
+mod serve;
 mod server;
 mod session;
 pub mod settings;
@@ -68,8 +70,8 @@ pub use crate::features::code_mode;
 pub use crate::features::testing;
 pub use mcp_runtime_macros::{main, prompt, resource, service, tool};
 
+pub use crate::catalogue::ServerHandle;
 pub use crate::context::{Context, FromContext, Principal, State};
-pub use crate::dispatch::ServerHandle;
 pub use crate::error::{Error, ErrorKind};
 #[cfg(feature = "cli")]
 pub use crate::features::cli::Cli;

@@ -46,6 +46,14 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
 }
 
+/// Milliseconds since 1970.
+pub(crate) fn unix_millis() -> u128 {
+    std::time::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_millis()
+}
+
 /// Runs a closure when dropped.
 pub(crate) struct Defer<F: FnMut()>(pub F);
 

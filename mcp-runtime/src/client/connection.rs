@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::Host;
 use crate::context::Caller;
-use crate::dispatch::{Dispatcher, Event, Exchange, Failure, Peer};
+use crate::dispatch::{Dispatcher, Event, Exchange, Peer, ReplyKind};
 use crate::protocol::capabilities::TASKS_EXTENSION;
 use crate::protocol::envelope::{CAPABILITIES_KEY, LOG_LEVEL_KEY, VERSION_KEY};
 use crate::protocol::method;
@@ -46,7 +46,7 @@ impl Profile {
 pub(crate) struct Connection {
     pub session: Arc<Session>,
     pub(super) host: Arc<dyn Host>,
-    dispatcher: Arc<Dispatcher>,
+    pub(super) dispatcher: Arc<Dispatcher>,
     profile: Profile,
     last_id: AtomicU64,
 }
@@ -91,10 +91,10 @@ impl Connection {
                 Event::Mail(Mail::Release) => {}
                 Event::Reply(reply) => {
                     let mut message: Value = serde_json::from_slice(&reply.bytes)?;
-                    return match reply.failure {
-                        None => Ok(message["result"].take()),
-                        Some(Failure::Failed(error)) => Err(error),
-                        Some(Failure::Malformed) => Err(read_error(&message["error"])),
+                    return match reply.kind {
+                        ReplyKind::Result | ReplyKind::Handshake(_) => Ok(message["result"].take()),
+                        ReplyKind::Error(error) => Err(error),
+                        ReplyKind::Malformed => Err(read_error(&message["error"])),
                     };
                 }
             }

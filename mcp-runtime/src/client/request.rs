@@ -1,7 +1,5 @@
 //! Sees a request through to its final result: rounds of questions, tasks and pages.
 
-use std::time::Duration;
-
 use serde_json::{Map, Value, json};
 
 use super::connection::{Connection, read_error};
@@ -10,8 +8,6 @@ use crate::{Error, ErrorKind};
 
 /// Ends a handler that asks a new question every time.
 const MAX_ROUNDS: usize = 100;
-/// The server's own interval spares a network, which is not involved here.
-const TASK_POLL: Duration = Duration::from_millis(20);
 
 impl Connection {
     pub(crate) async fn request(&self, method: &str, mut params: Value) -> Result<Value, Error> {
@@ -69,6 +65,11 @@ impl Connection {
     async fn follow_task(&self, id: &Value) -> Result<Value, Error> {
         let (mut answered, mut status_message) = (Vec::new(), Value::Null);
         loop {
+            // There is no network to spare, so this waits for the task itself and not for its poll interval.
+            let tasks = self.dispatcher.tasks().zip(id.as_str());
+            let (tasks, own_id) =
+                tasks.ok_or_else(|| Error::internal("the server named no task"))?;
+            let changed = tasks.next_change(own_id);
             let mut task = self.round("tasks/get", json!({"taskId": id})).await?;
             if task["statusMessage"] != status_message {
                 status_message = task["statusMessage"].clone();
@@ -78,7 +79,7 @@ impl Connection {
                 Some("completed") => return Ok(task["result"].take()),
                 Some("failed") => return Err(read_error(&task["error"])),
                 Some("cancelled") => {
-                    return Err(Error::of(ErrorKind::Cancelled, "the task was cancelled"));
+                    return Err(Error::cancelled("the task was cancelled"));
                 }
                 _ => {}
             }
@@ -95,7 +96,7 @@ impl Connection {
                 )
                 .await?;
             }
-            tokio::time::sleep(TASK_POLL).await;
+            changed.await;
         }
     }
 }

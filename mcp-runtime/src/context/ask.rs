@@ -2,7 +2,6 @@
 
 use std::future::{pending, poll_fn};
 use std::pin::pin;
-use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 
 use schemars::JsonSchema;
@@ -10,15 +9,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Context, Rounds};
+use super::{CANCELLED, Context};
 use crate::protocol::question::{self, Question};
-use crate::support::{self, lock};
-use crate::{Capability, Error, ErrorKind, Root, Sampled, Sampling};
+use crate::protocol::shared::SharedJson;
+use crate::support;
+use crate::{Capability, Error, Root, Sampled, Sampling};
 use mcp_runtime_schema::{self as schema, Validator};
-
-pub(super) fn cancelled() -> Error {
-    Error::of(ErrorKind::Cancelled, "the call was cancelled")
-}
 
 /// # Questions
 ///
@@ -27,8 +23,9 @@ pub(super) fn cancelled() -> Error {
 /// answers arrive, so put effects after the last question or inside [`memo`](Self::memo).
 ///
 /// Each question has a `key` that is unique within the call. Questions joined with `join!` go out
-/// together. Every question fails with [`ErrorKind::MissingCapability`] if the client cannot answer
-/// its sort, and a question for the user with [`ErrorKind::Declined`] or [`ErrorKind::Cancelled`] if
+/// together. Every question fails with [`ErrorKind::MissingCapability`](crate::ErrorKind::MissingCapability) if the client cannot answer
+/// its sort, and a question for the user with [`ErrorKind::Declined`](crate::ErrorKind::Declined) or
+/// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) if
 /// they refuse or dismiss it.
 impl Context {
     /// Asks the user to fill in a form: a struct of strings, numbers, booleans and unit enums.
@@ -102,7 +99,8 @@ impl Context {
     /// As every question.
     pub async fn sample(&self, key: &str, request: impl Into<Sampling>) -> Result<Sampled, Error> {
         let question = Question::sampling(request.into(), self.revision());
-        serde_json::from_value(self.ask(key, question, false).await?).map_err(question::misshapen)
+        serde_json::from_value(self.ask(key, question, false).await?)
+            .map_err(question::malformed_answer)
     }
 
     /// Asks which folders the client is working in.
@@ -112,7 +110,7 @@ impl Context {
     pub async fn roots(&self, key: &str) -> Result<Vec<Root>, Error> {
         let mut answer = self.ask(key, Question::roots(), false).await?;
         serde_json::from_value(answer.get_mut("roots").map(Value::take).unwrap_or_default())
-            .map_err(question::misshapen)
+            .map_err(question::malformed_answer)
     }
 
     /// Runs a step once, however often the handler runs again, by keeping its value in the sealed
@@ -145,7 +143,7 @@ impl Context {
         let key = self.full_key(key);
         let kept = self.rounds().kept.memos.get(&key).cloned();
         let cause = match kept {
-            Some(json) => match serde_json::from_str(&json) {
+            Some(json) => match serde_json::from_str(json.raw().as_str()) {
                 Ok(value) => return Ok(value),
                 Err(cause) => cause.to_string(),
             },
@@ -157,7 +155,10 @@ impl Context {
                 let value = running.run(step).await?;
                 match schema::to_json(&value) {
                     Ok(json) => {
-                        self.rounds().kept.memos.insert(key, json);
+                        self.rounds()
+                            .kept
+                            .memos
+                            .insert(key, SharedJson::trusted(json));
                         return Ok(value);
                     }
                     Err(cause) => cause,
@@ -168,7 +169,7 @@ impl Context {
         self.rounds().failure = Some(Error::new(format_args!(
             "the memo `{key}` does not survive as JSON: {cause}"
         )));
-        self.request.mailbox.wake();
+        self.mailbox().wake();
         pending().await
     }
 
@@ -211,12 +212,12 @@ impl Context {
         question: Question,
         must_have_asked: bool,
     ) -> Result<Value, Error> {
-        let (request, key) = (&self.request, self.full_key(key));
+        let key = self.full_key(key);
         if let Some(answer) = self.rounds().answer(&key, must_have_asked) {
             return Ok(answer);
         }
         self.need(question.needs)?;
-        let _open = self.inner.as_ref().map(|child| {
+        let _open = self.child.as_ref().map(|child| {
             child.open_questions.fetch_add(1, Ordering::SeqCst);
             support::Defer(|| {
                 child.open_questions.fetch_sub(1, Ordering::SeqCst);
@@ -224,33 +225,26 @@ impl Context {
         });
         self.rounds().waiting.begin();
         let _waiting = support::Defer(|| self.rounds().waiting.end());
-        if let Some(task) = request.task.get() {
+        if let Some(task) = self.task().channel() {
             return task.ask(key, question).await;
         }
         if !self.revision().is_stateless() {
-            let session = request
-                .session
-                .as_ref()
-                .ok_or_else(|| question.needs.missing())?;
-            return session.ask(question, &request.mailbox).await;
+            let session = self.session().ok_or_else(|| question.needs.missing())?;
+            return session.ask(question, self.mailbox()).await;
         }
-        if request.mailbox.is_closed() {
-            return Err(cancelled());
+        if self.mailbox().is_closed() {
+            return Err(Error::cancelled(CANCELLED));
         }
         self.rounds().record(key, question);
-        request.mailbox.wake();
+        self.mailbox().wake();
         // The dispatcher drops the handler here. Only work that it spawned gets as far as the error.
         self.cancelled().await;
-        Err(cancelled())
+        Err(Error::cancelled(CANCELLED))
     }
 
     /// How long the call has spent waiting for answers.
     pub(crate) fn time_asking(&self) -> std::time::Duration {
         self.rounds().waiting.total()
-    }
-
-    pub(super) fn rounds(&self) -> MutexGuard<'_, Rounds> {
-        lock(self.request.rounds.get_or_init(Box::default))
     }
 }
 
@@ -274,23 +268,23 @@ impl Step<'_> {
             let stalls = self.context.rounds().stalls;
             let poll = step.as_mut().poll(task);
             if self.context.rounds().stalls != stalls {
-                self.let_go();
+                self.release();
             }
             poll
         })
         .await
     }
 
-    fn let_go(&mut self) {
+    fn release(&mut self) {
         if std::mem::take(&mut self.counted) {
             self.context.rounds().steps_running -= 1;
-            self.context.request.mailbox.wake();
+            self.context.mailbox().wake();
         }
     }
 }
 
 impl Drop for Step<'_> {
     fn drop(&mut self) {
-        self.let_go();
+        self.release();
     }
 }

@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use crate::Error;
+use crate::protocol::rpc_error;
+
 /// An authenticated caller.
 ///
 /// With the `auth` feature it comes from the access token. An application that mounts the server and
@@ -100,6 +103,17 @@ impl Caller {
             .all(|scope| principal.has_scope(scope))
     }
 
+    /// Like [`may_use`](Self::may_use), with the error for the client.
+    pub(crate) fn check_scope(&self, scopes: Option<&str>) -> Result<(), Error> {
+        match scopes {
+            Some(scopes) if !self.may_use(Some(scopes)) => {
+                Err(rpc_error::insufficient_scope(scopes))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The headers that must agree with the body, on a transport that has them.
     pub(crate) fn mirror_headers(&self) -> Option<&http::HeaderMap> {
         self.http
             .as_ref()

@@ -1,9 +1,10 @@
-//! Calls made from within another call, and what the outer one needs to see them through a round.
+//! Calls made from within another call, and the outer call's control over when its round ends.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Child, Context};
+use crate::protocol::shared::SharedJson;
 
 impl Context {
     /// The context of a call made from within this one. `name` must differ between siblings and be
@@ -14,32 +15,39 @@ impl Context {
             open_questions: AtomicUsize::new(0),
         };
         Self {
-            request: self.request.clone(),
-            inner: Some(Arc::new(child)),
+            shared: self.shared.clone(),
+            child: Some(Arc::new(child)),
             states: None,
         }
     }
 
     /// Whether this is a child that waits for the client's answer.
     pub(crate) fn is_asking(&self) -> bool {
-        self.inner
+        self.child
             .as_ref()
             .is_some_and(|child| child.open_questions.load(Ordering::SeqCst) > 0)
     }
 
     /// Whether a question ends this request, so that the call will be run again.
     pub(crate) fn has_rounds(&self) -> bool {
-        self.revision().is_stateless() && self.request.task.get().is_none()
+        self.revision().is_stateless() && !self.task().is_attached()
     }
 
     /// What an earlier round gave to [`keep`](Self::keep).
     pub(crate) fn kept(&self, key: &str) -> Option<String> {
-        self.rounds().kept.memos.get(&self.full_key(key)).cloned()
+        self.rounds()
+            .kept
+            .memos
+            .get(&self.full_key(key))
+            .map(|json| json.raw().to_string())
     }
 
     /// Sets a memo, which unlike [`memo`](Self::memo)'s may change from round to round.
     pub(crate) fn keep(&self, key: &str, json: String) {
-        self.rounds().kept.memos.insert(self.full_key(key), json);
+        self.rounds()
+            .kept
+            .memos
+            .insert(self.full_key(key), SharedJson::trusted(json));
     }
 
     /// Keeps questions from ending the round.

@@ -1,10 +1,10 @@
 //! Parameters that the server fills in, and the model never sees.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::type_name;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::Context;
+use super::{Context, Requirement};
 use crate::Error;
 
 /// A type that handlers can take as a parameter, made from the call's [`Context`]. It appears in no
@@ -30,13 +30,6 @@ pub trait FromContext: Sized + Send + 'static {
     fn requires() -> Option<Requirement> {
         None
     }
-}
-
-/// State without which a server must not start.
-#[derive(Clone, Copy, Debug)]
-pub struct Requirement {
-    id: TypeId,
-    pub(crate) name: &'static str,
 }
 
 impl FromContext for Context {
@@ -77,10 +70,7 @@ impl<T: Send + Sync + 'static> FromContext for State<T> {
     }
 
     fn requires() -> Option<Requirement> {
-        Some(Requirement {
-            id: TypeId::of::<T>(),
-            name: type_name::<T>(),
-        })
+        Some(Requirement::of::<T>())
     }
 }
 
@@ -93,7 +83,7 @@ impl Context {
         let found = self
             .states
             .iter()
-            .chain([&self.request.states])
+            .chain([&self.shared.request.states])
             .find_map(|states| states.get());
         found.map(State).ok_or_else(|| {
             Error::internal(format_args!(
@@ -101,30 +91,5 @@ impl Context {
                 type_name::<T>()
             ))
         })
-    }
-}
-
-/// Values by type. A server has few, so a list beats a map.
-#[derive(Clone, Default)]
-pub(crate) struct States(Vec<(TypeId, Arc<dyn Any + Send + Sync>)>);
-
-impl States {
-    pub(crate) fn insert<T: Send + Sync + 'static>(&mut self, value: T) {
-        self.0.retain(|(id, _)| *id != TypeId::of::<T>());
-        self.0.push((TypeId::of::<T>(), Arc::new(value)));
-    }
-
-    pub(crate) fn get<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        let (_, value) = self.0.iter().find(|(id, _)| *id == TypeId::of::<T>())?;
-        value.clone().downcast().ok()
-    }
-
-    pub(crate) fn meets(&self, requirement: &Requirement) -> bool {
-        self.0.iter().any(|(id, _)| *id == requirement.id)
-    }
-
-    /// These values, and then `outer`'s.
-    pub(crate) fn over(&self, outer: &Self) -> Self {
-        Self(self.0.iter().chain(&outer.0).cloned().collect())
     }
 }

@@ -2,35 +2,39 @@
 
 mod ask;
 mod caller;
-#[cfg(feature = "code-mode")]
 mod child;
 mod inject;
 mod rounds;
+mod task;
+mod type_map;
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock};
+use std::task::Poll;
 
 use http::HeaderMap;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-pub(crate) use self::caller::Caller;
-#[cfg(any(feature = "http", feature = "testing"))]
-pub(crate) use self::caller::HttpRequest;
 pub use self::caller::Principal;
-#[cfg(feature = "code-mode")]
+pub(crate) use self::caller::{Caller, HttpRequest};
 pub(crate) use self::child::RoundHold;
-pub(crate) use self::inject::States;
-pub use self::inject::{FromContext, Requirement, State};
-pub(crate) use self::rounds::{Kept, Rounds};
+pub use self::inject::{FromContext, State};
+use self::rounds::Rounds;
+pub(crate) use self::rounds::{RoundEnd, RoundState};
+pub(crate) use self::task::{TaskChannel, TaskState};
+pub use self::type_map::Requirement;
+pub(crate) use self::type_map::TypeMap;
+use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
-use crate::protocol::question::Question;
-use crate::protocol::text::Text;
-use crate::protocol::{envelope, json, notification};
+use crate::protocol::shared::SharedJson;
+use crate::protocol::{envelope, notification};
 use crate::session::{Mail, Mailbox, Session};
-use crate::support::{BoxFuture, lock};
+use crate::support::lock;
 use crate::{Capability, Error, LogLevel, Revision};
+
+const CANCELLED: &str = "the call was cancelled";
 
 /// The call that a handler is serving. Take it as a `&Context` parameter.
 ///
@@ -39,94 +43,127 @@ use crate::{Capability, Error, LogLevel, Revision};
 /// use the rest.
 #[derive(Clone)]
 pub struct Context {
-    pub(crate) request: Arc<Request>,
+    shared: Arc<Shared>,
     /// Set for a call made from within another.
-    inner: Option<Arc<Child>>,
+    child: Option<Arc<Child>>,
     /// The state of the merged server that the handler came from.
-    states: Option<Arc<States>>,
+    states: Option<Arc<TypeMap>>,
 }
 
-#[cfg_attr(
-    not(feature = "code-mode"),
-    allow(dead_code, reason = "only scripts make calls within calls")
-)]
+/// What is known of a request when it arrives.
+pub(crate) struct RequestInfo {
+    /// The whole JSON-RPC message.
+    pub message: SharedJson,
+    pub negotiated: Negotiated,
+    pub caller: Caller,
+    pub session: Option<Arc<Session>>,
+    pub states: Arc<TypeMap>,
+    pub progress_token: Option<SharedJson>,
+    pub log_level: Option<LogLevel>,
+}
+
+/// What all the contexts of one request have in common.
+struct Shared {
+    request: RequestInfo,
+    mailbox: Arc<Mailbox>,
+    last_progress: Mutex<Option<f64>>,
+    /// Made by the first question or memo, or by a retry that brings answers.
+    rounds: OnceLock<Box<Mutex<Rounds>>>,
+    task: TaskState,
+}
+
 struct Child {
     /// Keeps the keys of its questions and memos apart from those of its siblings.
     key: String,
     open_questions: AtomicUsize,
 }
 
-pub(crate) struct Request {
-    /// The whole JSON-RPC message.
-    pub message: Text,
-    pub terms: Negotiated,
-    pub caller: Caller,
-    pub session: Option<Arc<Session>>,
-    pub mailbox: Arc<Mailbox>,
-    pub states: Arc<States>,
-    /// As JSON.
-    pub progress_token: Option<Text>,
-    pub log_level: Option<LogLevel>,
-    pub last_progress: Mutex<Option<f64>>,
-    /// Made by the first question or memo, or by a retry that brings answers.
-    pub rounds: OnceLock<Box<Mutex<Rounds>>>,
-    /// Whether [`Context::start_task`] may detach this call, and whether it has asked to.
-    pub may_detach: AtomicBool,
-    pub wants_to_detach: AtomicBool,
-    pub task: OnceLock<Arc<dyn Detached>>,
-}
-
-/// The way back to the client for a call that has outlived its request.
-pub(crate) trait Detached: Send + Sync {
-    fn ask(&self, key: String, question: Question) -> BoxFuture<'static, Result<Value, Error>>;
-    fn report(&self, done: f64, total: Option<f64>, message: Option<&str>);
-}
-
 impl Context {
-    pub(crate) fn new(request: Request) -> Self {
+    pub(crate) fn new(request: RequestInfo) -> Self {
+        let shared = Shared {
+            request,
+            mailbox: Arc::default(),
+            last_progress: Mutex::default(),
+            rounds: OnceLock::new(),
+            task: TaskState::default(),
+        };
         Self {
-            request: Arc::new(request),
-            inner: None,
+            shared: Arc::new(shared),
+            child: None,
             states: None,
         }
     }
 
-    pub(crate) fn with_states(mut self, states: Option<Arc<States>>) -> Self {
+    pub(crate) fn with_states(mut self, states: Option<Arc<TypeMap>>) -> Self {
         self.states = states;
         self
     }
 
+    /// The whole JSON-RPC message.
+    pub(crate) fn message(&self) -> RawJson<'_> {
+        self.shared.request.message.raw()
+    }
+
+    pub(crate) fn caller(&self) -> &Caller {
+        &self.shared.request.caller
+    }
+
+    pub(crate) fn session(&self) -> Option<&Arc<Session>> {
+        self.shared.request.session.as_ref()
+    }
+
+    pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
+        &self.shared.mailbox
+    }
+
+    pub(crate) fn task(&self) -> &TaskState {
+        &self.shared.task
+    }
+
     pub(crate) fn is_child(&self) -> bool {
-        self.inner.is_some()
+        self.child.is_some()
+    }
+
+    /// Takes up a call where its last round ended, with the answers that the retry brings.
+    pub(crate) fn resume(&self, state: RoundState, answers: Map<String, Value>) {
+        *self.rounds() = Rounds::resume(state, answers);
+    }
+
+    /// `None` until the call can get no further in this round.
+    pub(crate) fn end_of_round(&self) -> Option<Result<RoundEnd, Error>> {
+        lock(self.shared.rounds.get()?).end()
+    }
+
+    fn rounds(&self) -> MutexGuard<'_, Rounds> {
+        lock(self.shared.rounds.get_or_init(Box::default))
     }
 
     fn full_key(&self, key: &str) -> String {
-        self.inner
+        self.child
             .as_ref()
             .map_or_else(|| key.to_owned(), |child| format!("{}.{key}", child.key))
     }
 
     /// The revision that the client speaks.
     pub fn revision(&self) -> Revision {
-        self.request.terms.revision
+        self.shared.request.negotiated.revision
     }
 
     /// Whether the client can do this, so that a handler can fall back when it cannot.
     pub fn supports(&self, capability: Capability) -> bool {
-        self.request.terms.capabilities.has(capability)
+        self.shared.request.negotiated.capabilities.has(capability)
     }
 
     /// Who is calling, when authorization is on.
     pub fn principal(&self) -> Option<&Principal> {
-        self.request.caller.principal.as_deref()
+        self.caller().principal.as_deref()
     }
 
     /// The HTTP request's headers, or none on stdio. When authorization is on, `Authorization` has
     /// been removed, so that the token cannot be passed on by mistake.
     pub fn headers(&self) -> &HeaderMap {
         static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
-        self.request
-            .caller
+        self.caller()
             .http
             .as_ref()
             .map_or(&NONE, |http| &http.headers)
@@ -134,24 +171,25 @@ impl Context {
 
     /// A value that the surrounding application put in the HTTP request's extensions.
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
-        self.request.caller.http.as_ref()?.extensions.get()
+        self.caller().http.as_ref()?.extensions.get()
     }
 
     /// A member of the request's `_meta`.
     pub fn meta(&self, key: &str) -> Option<Value> {
-        serde_json::from_str(self.param(&["_meta", key])?).ok()
+        serde_json::from_str(self.param(&["_meta", key])?.as_str()).ok()
     }
 
     /// While suggesting values for one argument, what the user has entered for another.
     pub fn argument(&self, name: &str) -> Option<String> {
-        json::string(self.param(&["context", "arguments", name])?).map(Into::into)
+        self.param(&["context", "arguments", name])?
+            .string()
+            .map(Into::into)
     }
 
-    fn param(&self, path: &[&str]) -> Option<&str> {
-        path.iter().try_fold(
-            envelope::raw_params(&self.request.message),
-            |object, key| json::member(object, key),
-        )
+    fn param(&self, path: &[&str]) -> Option<RawJson<'_>> {
+        let params = envelope::raw_params(self.message());
+        path.iter()
+            .try_fold(params, |object, key| object.member(key))
     }
 
     /// Reports progress, if the client asked for it. A report that does not advance is dropped.
@@ -170,17 +208,16 @@ impl Context {
     }
 
     fn report(&self, done: f64, total: Option<f64>, message: Option<&str>) {
-        let request = &self.request;
-        let mut last = lock(&request.last_progress);
+        let mut last = lock(&self.shared.last_progress);
         if !done.is_finite() || last.is_some_and(|last| done <= last) {
             return;
         }
         *last = Some(done);
-        if let Some(task) = request.task.get() {
+        if let Some(task) = self.task().channel() {
             task.report(done, total, message);
-        } else if let Some(token) = &request.progress_token {
-            request.mailbox.send_unless_full(notification::progress(
-                token,
+        } else if let Some(token) = &self.shared.request.progress_token {
+            self.mailbox().send_unless_full(notification::progress(
+                token.raw(),
                 done,
                 total,
                 message,
@@ -192,14 +229,15 @@ impl Context {
     /// Sends text or any JSON to the client's log, if the client wants this level. For the server's
     /// own log, use `tracing`.
     pub fn log(&self, level: LogLevel, data: impl Serialize) {
-        let wanted = match &self.request.session {
-            Some(session) if !self.revision().is_stateless() => Some(session.log_level()),
-            _ => self.request.log_level,
+        let wanted = match self.session() {
+            Some(session) if !self.revision().is_stateless() => {
+                session.log_level().or(Some(LogLevel::Info))
+            }
+            _ => self.shared.request.log_level,
         };
         if wanted.is_some_and(|wanted| level >= wanted) {
             let data = serde_json::to_value(data).unwrap_or_else(|error| error.to_string().into());
-            self.request
-                .mailbox
+            self.mailbox()
                 .send_unless_full(notification::log(level, &data));
         }
     }
@@ -208,19 +246,19 @@ impl Context {
     ///
     /// An `async fn` is simply dropped then. A blocking `fn` cannot be, so a long one should ask.
     pub fn is_cancelled(&self) -> bool {
-        self.request.mailbox.is_stopped()
+        self.mailbox().is_stopped()
     }
 
     /// Waits until [`is_cancelled`](Self::is_cancelled), for work that the handler has spawned.
     pub async fn cancelled(&self) {
-        self.request.mailbox.stopped().await;
+        self.mailbox().stopped().await;
     }
 
     /// Frees the HTTP connection during a long call. The client fetches the rest on a new one.
     ///
     /// Only revision 2025-11-25 has this. Elsewhere it does nothing.
     pub fn release_connection(&self) {
-        self.request.mailbox.send(Mail::Release);
+        self.mailbox().send(Mail::Release);
     }
 
     /// Turns this call into a task, in a tool marked `#[tool(task, deferred)]`. Questions before this
@@ -231,20 +269,20 @@ impl Context {
     /// # Errors
     /// If the call is cancelled before its task is stored.
     pub async fn start_task(&self) -> Result<(), Error> {
-        let request = &self.request;
-        if self.is_child() || !request.may_detach.load(Ordering::SeqCst) {
+        let task = self.task();
+        if self.is_child() || !task.is_allowed() {
             return Ok(());
         }
-        // The dispatcher sees the flag, stores the task, and then polls the call again.
+        // No waker is needed: after this poll the dispatcher stores the task and polls the call again.
         std::future::poll_fn(|_| {
-            if request.task.get().is_some() {
-                return std::task::Poll::Ready(Ok(()));
+            if task.is_attached() {
+                return Poll::Ready(Ok(()));
             }
             if self.is_cancelled() {
-                return std::task::Poll::Ready(Err(ask::cancelled()));
+                return Poll::Ready(Err(Error::cancelled(CANCELLED)));
             }
-            request.wants_to_detach.store(true, Ordering::SeqCst);
-            std::task::Poll::Pending
+            task.want();
+            Poll::Pending
         })
         .await
     }

@@ -9,42 +9,46 @@ use tokio::time::Instant;
 
 use crate::Error;
 use crate::protocol::question::Question;
+use crate::protocol::shared::SharedJson;
 
-/// The part that travels in the sealed `requestState`.
+/// What a call carries from round to round, in the sealed `requestState`. Its JSON is a stored format.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Kept {
+pub(crate) struct RoundState {
     answers: Map<String, Value>,
-    /// As JSON, which loses no digits.
-    pub(super) memos: IndexMap<String, String>,
+    pub(super) memos: IndexMap<String, SharedJson>,
     asked: Vec<String>,
 }
 
 #[derive(Default)]
-pub(crate) struct Rounds {
-    pub(super) kept: Kept,
+pub(super) struct Rounds {
+    pub(super) kept: RoundState,
     /// Answers to questions that the sealed state does not show were asked.
     volunteered: Map<String, Value>,
     questions: Vec<(String, Question)>,
-    /// How often a question has been found unanswered, by which a step tells that it holds one.
+    /// Counts the times that a question had no answer. If it rises while a memo's step is polled,
+    /// that step is waiting for the client.
     pub(super) stalls: usize,
     /// Memo steps that are under way. Ending the round now would run them twice.
     pub(super) steps_running: usize,
     pub(super) failure: Option<Error>,
-    pub(super) waiting: Waiting,
+    pub(super) waiting: AskingTime,
 }
 
-/// The questions to send, and the state to seal.
-type RoundEnd = (Map<String, Value>, Kept);
+/// A round that has ended in questions.
+pub(crate) struct RoundEnd {
+    pub input_requests: Map<String, Value>,
+    pub state: RoundState,
+}
 
 /// Adds up the time during which any question is open.
 #[derive(Default)]
-pub(super) struct Waiting {
+pub(super) struct AskingTime {
     open: usize,
     since: Option<Instant>,
     earlier: Duration,
 }
 
-impl Waiting {
+impl AskingTime {
     pub(super) fn begin(&mut self) {
         self.open += 1;
         self.since.get_or_insert_with(Instant::now);
@@ -63,7 +67,7 @@ impl Waiting {
 }
 
 impl Rounds {
-    pub(crate) fn resume(mut kept: Kept, answers: Map<String, Value>) -> Self {
+    pub(super) fn resume(mut kept: RoundState, answers: Map<String, Value>) -> Self {
         let asked = std::mem::take(&mut kept.asked);
         let mut volunteered = answers;
         for key in asked {
@@ -92,7 +96,7 @@ impl Rounds {
     }
 
     /// `None` until the call can get no further.
-    pub(crate) fn end(&mut self) -> Option<Result<RoundEnd, Error>> {
+    pub(super) fn end(&mut self) -> Option<Result<RoundEnd, Error>> {
         if let Some(error) = self.failure.take() {
             return Some(Err(error));
         }
@@ -103,6 +107,9 @@ impl Rounds {
             .questions
             .drain(..)
             .map(|(key, question)| (key, question.into_input_request()));
-        Some(Ok((requests.collect(), std::mem::take(&mut self.kept))))
+        Some(Ok(RoundEnd {
+            input_requests: requests.collect(),
+            state: std::mem::take(&mut self.kept),
+        }))
     }
 }

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
+use mcp_runtime_schema as schema;
+use mcp_runtime_syntax::uri_template::normalize;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::route::Incoming;
-use super::{Dispatcher, Exchange};
-use crate::Error;
-use crate::protocol::answer::Answer;
+use super::call::CallRunner;
+use super::exchange::Exchange;
+use super::request::Incoming;
+use crate::catalogue::{Directory, Entry};
+use crate::context::Caller;
+use crate::handler::Item;
+use crate::protocol::result::ServerResult;
 use crate::protocol::{envelope, rpc_error};
 use crate::support::excerpt;
-use mcp_runtime_schema as schema;
-use mcp_runtime_syntax::uri_template::normalize;
+use crate::{Context, Error};
 
 /// The protocol's bound.
 const MOST_VALUES: usize = 100;
@@ -37,70 +41,74 @@ struct Argument {
     value: String,
 }
 
-impl Dispatcher {
-    pub(super) fn complete(self: &Arc<Self>, incoming: Incoming<'_>) -> Result<Exchange, Error> {
-        let Params {
-            reference,
-            argument,
-        } = envelope::params(incoming.message)?;
-        let catalogue = self.catalogue();
-        let name = &reference.name;
-        let (noun, common) = match &*reference.r#type {
-            "ref/prompt" => (
-                "prompt",
-                catalogue.prompts.get(name).map(|entry| &entry.item.common),
-            ),
-            "ref/resource" => {
-                let key = normalize(name);
-                let entry = catalogue
-                    .templates
-                    .get(&*key)
-                    .or_else(|| catalogue.resources.get(&*key));
-                ("resource template", entry.map(|entry| &entry.item.common))
-            }
-            _ => {
-                return Err(rpc_error::invalid_params(
-                    "`ref.type` must be ref/prompt or ref/resource",
-                ));
-            }
-        };
-        let common = common.filter(|common| self.is_listed_for(common, &incoming.peer.caller));
-        let common = common.cloned().ok_or_else(|| {
-            rpc_error::invalid_params(format_args!("unknown {noun} `{}`", excerpt(name)))
-        })?;
-        super::perform::check_scope(&common, &incoming.peer.caller)?;
+pub(super) fn serve(
+    directory: &Directory,
+    calls: &Arc<CallRunner>,
+    incoming: Incoming<'_>,
+) -> Result<Exchange, Error> {
+    let Params {
+        reference,
+        argument,
+    } = envelope::params(incoming.request.whole)?;
+    let entry = find(directory, &reference, &incoming.peer.caller)?;
+    incoming.peer.caller.check_scope(entry.item.scope())?;
 
-        let (context, replier) = self.begin(incoming.without_questions())?;
-        Ok(Self::exchange(
-            context,
-            replier,
-            |this, context| async move {
-                let mut values = match common
-                    .completers
-                    .iter()
-                    .find(|(name, _)| *name == argument.name)
-                {
-                    Some((_, suggest)) => {
-                        this.run_aside(&common, &context, |context| {
-                            suggest(context, argument.value)
-                        })
-                        .await?
-                    }
-                    None => {
-                        let (mut choices, typed) = (
-                            schema::choices(&common.schema, &argument.name),
-                            argument.value.to_lowercase(),
-                        );
-                        choices.retain(|choice| choice.to_lowercase().starts_with(&typed));
-                        choices
-                    }
-                };
-                let total = values.len();
-                values.truncate(MOST_VALUES);
-                Ok(Answer::complete(
-                    json!({"completion": {"values": values, "total": total, "hasMore": total > MOST_VALUES}}),
-                ))
-            },
-        ))
+    let (context, responder) = incoming.without_questions().into_context()?;
+    let (calls, own_context) = (calls.clone(), context.clone());
+    let work = async move || {
+        let mut values = suggest(&calls, &entry.item, &own_context, argument).await?;
+        let total = values.len();
+        values.truncate(MOST_VALUES);
+        let completion = json!({"values": values, "total": total, "hasMore": total > MOST_VALUES});
+        Ok(ServerResult::complete(json!({"completion": completion})))
+    };
+    Ok(responder.run(context.session(), context.mailbox(), work))
+}
+
+fn find(
+    directory: &Directory,
+    reference: &Reference,
+    caller: &Caller,
+) -> Result<Arc<Entry>, Error> {
+    let (catalogue, name) = (directory.catalogue(), &reference.name);
+    let (noun, entry) = match &*reference.r#type {
+        "ref/prompt" => ("prompt", catalogue.prompts.get(name)),
+        "ref/resource" => {
+            let key = normalize(name);
+            let template = catalogue.templates.get(&*key);
+            (
+                "resource template",
+                template.or_else(|| catalogue.resources.get(&*key)),
+            )
+        }
+        _ => {
+            return Err(rpc_error::invalid_params(
+                "`ref.type` must be ref/prompt or ref/resource",
+            ));
+        }
+    };
+    let listed = entry
+        .filter(|entry| directory.is_listed(entry, caller))
+        .cloned();
+    listed.ok_or_else(|| {
+        rpc_error::invalid_params(format_args!("unknown {noun} `{}`", excerpt(name)))
+    })
+}
+
+/// Asks the argument's completer, or else offers the choices in its schema.
+async fn suggest(
+    calls: &CallRunner,
+    item: &Item,
+    context: &Context,
+    argument: Argument,
+) -> Result<Vec<String>, Error> {
+    let Argument { name, value } = argument;
+    if let Some((_, completer)) = item.completers.iter().find(|(own, _)| *own == name) {
+        return calls
+            .run_callback(item, context, |context| completer(context, value))
+            .await;
     }
+    let (mut choices, typed) = (schema::choices(&item.schema, &name), value.to_lowercase());
+    choices.retain(|choice| choice.to_lowercase().starts_with(&typed));
+    Ok(choices)
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::rpc_error;
-use crate::session::{Mail, Mailbox, Registration};
+use crate::session::{InFlight, Mail, Mailbox};
 use crate::support::BoxFuture;
 use crate::{Error, Revision};
 
@@ -14,7 +15,7 @@ pub(crate) struct Exchange {
     pub revision: Revision,
     /// It is a subscription, and so is of no use without a stream.
     pub endless: bool,
-    pub(super) registration: Option<Registration>,
+    in_flight: Option<InFlight>,
     mailbox: Option<Arc<Mailbox>>,
     running: Option<BoxFuture<'static, Option<Reply>>>,
     reply: Option<Reply>,
@@ -25,35 +26,20 @@ pub(crate) enum Event {
     Reply(Reply),
 }
 
-#[cfg_attr(
-    not(feature = "http"),
-    allow(dead_code, reason = "stdio needs only the bytes")
-)]
+/// A JSON-RPC response, or a batch of them.
 pub(crate) struct Reply {
     pub bytes: Vec<u8>,
-    pub failure: Option<Failure>,
-    /// Set if this answers `initialize`.
-    pub handshake: Option<Negotiated>,
+    pub kind: ReplyKind,
 }
 
-#[cfg_attr(
-    not(feature = "http"),
-    allow(dead_code, reason = "stdio needs only the bytes")
-)]
-pub(crate) enum Failure {
+/// What a transport may need to know of a reply without reading it.
+pub(crate) enum ReplyKind {
+    Result,
+    /// The result of `initialize`.
+    Handshake(Negotiated),
     /// The message never reached a method.
     Malformed,
-    Failed(Error),
-}
-
-impl Reply {
-    pub(super) fn new(bytes: Vec<u8>) -> Self {
-        Self {
-            bytes,
-            failure: None,
-            handshake: None,
-        }
-    }
+    Error(Error),
 }
 
 impl Exchange {
@@ -62,7 +48,7 @@ impl Exchange {
         Self {
             revision,
             endless: false,
-            registration: None,
+            in_flight: None,
             mailbox: None,
             running: None,
             reply: None,
@@ -75,25 +61,28 @@ impl Exchange {
         exchange
     }
 
-    pub(crate) fn malformed(revision: Revision, id: Option<&str>, error: &Error) -> Self {
-        let bytes = rpc_error::response(id, error, revision);
-        Self::ready(
-            revision,
-            Reply {
-                failure: Some(Failure::Malformed),
-                ..Reply::new(bytes)
-            },
-        )
+    pub(crate) fn malformed(revision: Revision, id: Option<RawJson<'_>>, error: &Error) -> Self {
+        let (bytes, kind) = (
+            rpc_error::response(id, error, revision),
+            ReplyKind::Malformed,
+        );
+        Self::ready(revision, Reply { bytes, kind })
     }
 
     pub(super) fn running(
         revision: Revision,
         mailbox: Arc<Mailbox>,
+        in_flight: Option<InFlight>,
         work: BoxFuture<'static, Option<Reply>>,
     ) -> Self {
-        let mut exchange = Self::silent(revision);
-        (exchange.mailbox, exchange.running) = (Some(mailbox), Some(work));
-        exchange
+        Self {
+            revision,
+            endless: false,
+            in_flight,
+            mailbox: Some(mailbox),
+            running: Some(work),
+            reply: None,
+        }
     }
 
     /// Whether it has nothing more to do or say.
@@ -124,13 +113,12 @@ impl Exchange {
             (Some(mail), _) => Poll::Ready(Some(Event::Mail(mail))),
             (None, Some(_)) => Poll::Pending,
             (None, None) => {
-                (self.mailbox, self.registration) = (None, None);
+                (self.mailbox, self.in_flight) = (None, None);
                 Poll::Ready(self.reply.take().map(Event::Reply))
             }
         }
     }
 
-    #[cfg(any(feature = "http", feature = "cli", feature = "testing"))]
     pub(crate) async fn next(&mut self) -> Option<Event> {
         // A handler that sends something at every poll would otherwise never let its worker go.
         tokio::task::coop::consume_budget().await;

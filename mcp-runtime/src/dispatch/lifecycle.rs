@@ -1,92 +1,106 @@
 //! How a client and the server introduce themselves.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use super::route::Incoming;
-use super::{Dispatcher, Exchange};
-use crate::protocol::answer::{Answer, SERVER_INFO_KEY};
-use crate::protocol::negotiate::{self, Negotiated};
-use crate::protocol::notification::Interests;
-use crate::protocol::{envelope, listing};
-use crate::session::Session;
-use crate::{Error, LogLevel, Revision};
+use super::config::Identity;
+use super::exchange::{Exchange, ReplyKind};
+use super::request::Incoming;
+use crate::protocol::capabilities::ServerCapabilities;
+use crate::protocol::result::{Caching, SERVER_INFO_KEY, ServerResult};
+use crate::protocol::{envelope, listing, negotiate};
+use crate::session::Notifier;
+use crate::{Error, LogLevel, Revision, Settings};
 
-impl Dispatcher {
-    pub(super) fn initialize(&self, incoming: &Incoming<'_>) -> Result<Exchange, Error> {
-        let terms = negotiate::handshake(incoming.message)?;
-        if let Some(session) = &incoming.peer.session {
-            self.open_session(session, terms);
+pub(super) struct Lifecycle {
+    identity: Identity,
+    version: String,
+    extension_ids: Vec<&'static str>,
+    ttl: Duration,
+}
+
+impl Lifecycle {
+    pub(super) fn new(
+        mut identity: Identity,
+        settings: &Settings,
+        extension_ids: Vec<&'static str>,
+    ) -> Self {
+        identity.label.name.clone_from(&settings.name);
+        Self {
+            identity,
+            version: settings.version.clone(),
+            extension_ids,
+            ttl: settings.list_ttl,
         }
-        let revision = terms.revision;
-        let result = self.introduction(
-            json!({"protocolVersion": revision.as_str(), "serverInfo": self.describe(revision)}),
-            revision,
-        );
-        let mut reply = self.reply(incoming.request.id, revision, Ok(Answer::complete(result)));
-        reply.handshake = Some(terms);
+    }
+
+    pub(super) fn initialize(
+        &self,
+        incoming: &Incoming<'_>,
+        capabilities: ServerCapabilities,
+        notifier: &Arc<Notifier>,
+    ) -> Result<Exchange, Error> {
+        let negotiated = negotiate::handshake(incoming.request.whole)?;
+        if let Some(session) = &incoming.peer.session {
+            session.open(negotiated, notifier);
+        }
+        let revision = negotiated.revision;
+        let members =
+            json!({"protocolVersion": revision.as_str(), "serverInfo": self.describe(revision)});
+        let result = ServerResult::complete(self.introduce(members, capabilities, revision));
+        let mut reply = incoming.responder().reply(Ok(result));
+        reply.kind = ReplyKind::Handshake(negotiated);
         Ok(Exchange::ready(revision, reply))
     }
 
-    /// Starts a session that a handshake has settled, here or in an earlier process.
-    pub(crate) fn open_session(&self, session: &Session, terms: Negotiated) {
-        session.set_terms(terms);
-        self.watch_lists(session);
-    }
-
-    /// Has a session told of changes to the lists, and of shutdown.
-    pub(crate) fn watch_lists(&self, session: &Session) {
-        let lists = Interests {
-            tools_list_changed: true,
-            resources_list_changed: true,
-            prompts_list_changed: true,
-            ..Interests::default()
-        };
-        session
-            .subscription
-            .get_or_init(|| self.hub().listen(session.mailbox.clone(), None, lists));
-    }
-
-    pub(super) fn discover(&self, revision: Revision) -> Answer {
-        let members = json!({"supportedVersions": Revision::names(), "_meta": {SERVER_INFO_KEY: self.describe(revision)}});
-        Answer::Other {
+    pub(super) fn discover(
+        &self,
+        capabilities: ServerCapabilities,
+        revision: Revision,
+    ) -> ServerResult {
+        let meta = json!({SERVER_INFO_KEY: self.describe(revision)});
+        let members = json!({"supportedVersions": Revision::names(), "_meta": meta});
+        ServerResult::Other {
             result_type: "complete",
-            members: self.introduction(members, revision),
-            caching: Some(self.list_caching(true)),
+            members: self.introduce(members, capabilities, revision),
+            caching: Some(Caching {
+                ttl: self.ttl,
+                public: true,
+            }),
         }
-    }
-
-    pub(super) fn set_log_level(incoming: &Incoming<'_>) -> Result<Answer, Error> {
-        #[derive(serde::Deserialize)]
-        struct Params {
-            level: LogLevel,
-        }
-
-        let Params { level } = envelope::params(incoming.message)?;
-        if let Some(session) = &incoming.peer.session {
-            session.set_log_level(level);
-        }
-        Ok(Answer::empty())
     }
 
     fn describe(&self, revision: Revision) -> Value {
-        listing::server(
-            &self.identity.label,
-            &self.settings.version,
-            self.identity.website.as_deref(),
-            revision,
-        )
+        let Identity { label, website, .. } = &self.identity;
+        listing::server(label, &self.version, website.as_deref(), revision)
     }
 
-    fn introduction(&self, mut result: Value, revision: Revision) -> Value {
-        let extensions: Vec<_> = self
-            .extensions
-            .iter()
-            .filter_map(|extension| extension.id())
-            .collect();
-        result["capabilities"] = self.catalogue().offer.capabilities(&extensions, revision);
+    /// Adds the members that `initialize` and `server/discover` have in common.
+    fn introduce(
+        &self,
+        mut result: Value,
+        capabilities: ServerCapabilities,
+        revision: Revision,
+    ) -> Value {
+        result["capabilities"] = capabilities.to_json(&self.extension_ids, revision);
         if let Some(instructions) = &self.identity.instructions {
             result["instructions"] = instructions.as_str().into();
         }
         result
     }
+}
+
+pub(super) fn set_log_level(incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
+    #[derive(serde::Deserialize)]
+    struct Params {
+        level: LogLevel,
+    }
+
+    let Params { level } = envelope::params(incoming.request.whole)?;
+    if let Some(session) = &incoming.peer.session {
+        session.set_log_level(level);
+    }
+    Ok(ServerResult::empty())
 }

@@ -1,162 +1,146 @@
-//! Pages of the items that a caller may see.
+//! The four list methods, page by page.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::catalogue::{Entry, Item, Shelf};
-use super::route::Incoming;
-use super::{Dispatcher, Exchange};
-use crate::context::Caller;
-use crate::handler::Common;
-use crate::protocol::answer::{Answer, Caching};
-use crate::protocol::{envelope, json, rpc_error};
-use crate::{Error, Revision};
+use super::call::CallRunner;
+use super::exchange::Exchange;
+use super::request::Incoming;
+use crate::catalogue::{Directory, Entry};
+use crate::protocol::json::{self, RawJson};
+use crate::protocol::result::{Caching, ServerResult};
+use crate::protocol::{envelope, rpc_error};
+use crate::{Context, Error, Revision, Settings};
 
-impl Dispatcher {
-    pub(super) fn list_tools(&self, incoming: &Incoming<'_>) -> Result<Answer, Error> {
-        let mut tools: Vec<_> = self
-            .visible(&self.catalogue().tools, &incoming.peer.caller)
-            .cloned()
-            .collect();
-        for extension in &self.extensions {
-            extension.list_tools(&mut tools, &incoming.peer.caller);
+#[derive(Clone)]
+pub(super) struct Lists {
+    settings: Arc<Settings>,
+    directory: Arc<Directory>,
+    calls: Arc<CallRunner>,
+}
+
+impl Lists {
+    pub(super) fn new(
+        settings: &Arc<Settings>,
+        directory: &Arc<Directory>,
+        calls: &Arc<CallRunner>,
+    ) -> Self {
+        Self {
+            settings: settings.clone(),
+            directory: directory.clone(),
+            calls: calls.clone(),
         }
+    }
+
+    pub(super) fn tools(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
+        let tools = self.directory.listed_tools(&incoming.peer.caller);
         self.page_of_entries("tools", &tools, incoming)
     }
 
-    pub(super) fn list_templates(&self, incoming: &Incoming<'_>) -> Result<Answer, Error> {
-        self.page_of_entries(
-            "resourceTemplates",
-            self.visible(&self.catalogue().templates, &incoming.peer.caller),
-            incoming,
-        )
+    pub(super) fn templates(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
+        let (catalogue, caller) = (self.directory.catalogue(), &incoming.peer.caller);
+        let templates = self.directory.listed(&catalogue.templates, caller);
+        self.page_of_entries("resourceTemplates", &templates, incoming)
     }
 
-    pub(super) fn list_prompts(&self, incoming: &Incoming<'_>) -> Result<Answer, Error> {
-        self.page_of_entries(
-            "prompts",
-            self.visible(&self.catalogue().prompts, &incoming.peer.caller),
-            incoming,
-        )
+    pub(super) fn prompts(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
+        let (catalogue, caller) = (self.directory.catalogue(), &incoming.peer.caller);
+        let prompts = self.directory.listed(&catalogue.prompts, caller);
+        self.page_of_entries("prompts", &prompts, incoming)
+    }
+
+    /// Unlike the other lists this runs users' code, and so it may wait.
+    pub(super) fn resources(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
+        let start = cursor(&incoming)?;
+        let (context, responder) = incoming.without_questions().into_context()?;
+        let (lists, own_context) = (self.clone(), context.clone());
+        let work = move || lists.page_of_resources(own_context, start);
+        Ok(responder.run(context.session(), context.mailbox(), work))
     }
 
     /// The fixed resources, and then the instances that templates list.
-    pub(super) fn list_resources(
-        self: &Arc<Self>,
-        incoming: Incoming<'_>,
-    ) -> Result<Exchange, Error> {
-        let start = cursor(incoming.message)?;
-        let (context, replier) = self.begin(incoming.without_questions())?;
-        Ok(Self::exchange(
-            context,
-            replier,
-            move |this, context| async move {
-                let (catalogue, caller, revision) = (
-                    this.catalogue(),
-                    &context.request.caller,
-                    context.revision(),
-                );
-                let mut items = this.listings(this.visible(&catalogue.resources, caller), revision);
-                let mut public = caller.principal.is_none();
-                // Instances are the resource's own data, so they need its scope even where it is listed.
-                for template in catalogue
-                    .templates
-                    .values()
-                    .filter(|entry| caller.may_use(entry.item.common.scope.as_deref()))
+    async fn page_of_resources(
+        self,
+        context: Context,
+        start: usize,
+    ) -> Result<ServerResult, Error> {
+        let (catalogue, caller, revision) = (
+            self.directory.catalogue(),
+            context.caller(),
+            context.revision(),
+        );
+        let fixed = self.directory.listed(&catalogue.resources, caller);
+        let (mut instances, mut public) = (Vec::new(), caller.principal.is_none());
+        for template in catalogue.templates.values().map(|entry| &entry.item) {
+            // Instances are the resource's own data, so they need its scope even where it is listed.
+            if let Some(lister) = &template.resource.lister
+                && caller.may_use(template.scope())
+            {
+                public &= template.resource.caching.public;
+                for link in self
+                    .calls
+                    .run_callback(template, &context, &**lister)
+                    .await?
                 {
-                    let Some(list) = &template.item.lister else {
-                        continue;
-                    };
-                    public &= template.item.caching.public;
-                    for link in this
-                        .run_aside(&template.item.common, &context, |context| list(context))
-                        .await?
-                    {
-                        let mut item = Vec::new();
-                        json::write(&mut item, &link.fit(revision));
-                        items.push(Cow::Owned(item));
-                    }
+                    instances.push(serde_json::to_string(&link.fit(revision))?);
                 }
-                this.page("resources", &items, start, public)
-            },
-        ))
-    }
-
-    pub(crate) fn is_listed_for(&self, common: &Common, caller: &Caller) -> bool {
-        self.settings.auth.list_forbidden || caller.may_use(common.scope.as_deref())
-    }
-
-    pub(super) fn list_caching(&self, public: bool) -> Caching {
-        Caching {
-            ttl: self.settings.list_ttl,
-            public,
+            }
         }
+        let mut items = self.listings(&fixed, revision);
+        items.extend(instances.iter().map(|link| RawJson::trusted(link)));
+        self.page("resources", &items, start, public)
     }
 
-    fn visible<'a, T: Item>(
-        &'a self,
-        shelf: &'a Shelf<T>,
-        caller: &'a Caller,
-    ) -> impl Iterator<Item = &'a Arc<Entry<T>>> {
-        shelf
-            .values()
-            .filter(|entry| self.is_listed_for(entry.item.common(), caller))
-    }
-
-    fn listings<'a, T: Item + 'a>(
-        &self,
-        entries: impl IntoIterator<Item = &'a Arc<Entry<T>>>,
-        revision: Revision,
-    ) -> Vec<Cow<'a, [u8]>> {
-        entries
-            .into_iter()
-            .map(|entry| entry.listing(revision, self.settings.schemas).into())
-            .collect()
-    }
-
-    fn page_of_entries<'a, T: Item + 'a>(
+    fn page_of_entries(
         &self,
         key: &'static str,
-        entries: impl IntoIterator<Item = &'a Arc<Entry<T>>>,
+        entries: &[Arc<Entry>],
         incoming: &Incoming<'_>,
-    ) -> Result<Answer, Error> {
-        let items = self.listings(entries, incoming.terms.revision);
-        self.page(
-            key,
-            &items,
-            cursor(incoming.message)?,
-            incoming.peer.caller.principal.is_none(),
-        )
+    ) -> Result<ServerResult, Error> {
+        let items = self.listings(entries, incoming.negotiated.revision);
+        let public = incoming.peer.caller.principal.is_none();
+        self.page(key, &items, cursor(incoming)?, public)
+    }
+
+    fn listings<'a>(&self, entries: &'a [Arc<Entry>], revision: Revision) -> Vec<RawJson<'a>> {
+        let listing = |entry: &'a Arc<Entry>| entry.listing(revision, self.settings.schemas);
+        entries.iter().map(listing).collect()
     }
 
     fn page(
         &self,
         key: &'static str,
-        all: &[Cow<'_, [u8]>],
+        all: &[RawJson<'_>],
         start: usize,
         public: bool,
-    ) -> Result<Answer, Error> {
+    ) -> Result<ServerResult, Error> {
         let end = start.saturating_add(self.settings.page_size).min(all.len());
         let page = all.get(start..end).ok_or_else(bad_cursor)?;
-        let mut items =
-            Vec::with_capacity(page.iter().map(|item| item.len() + 1).sum::<usize>() + 2);
-        json::array(&mut items, page, |out, item| out.extend_from_slice(item));
-        Ok(Answer::List {
+        let size: usize = page.iter().map(|item| item.as_str().len() + 1).sum();
+        let mut items = Vec::with_capacity(size + 2);
+        json::array(&mut items, page, |out, item| {
+            out.extend_from_slice(item.as_str().as_bytes())
+        });
+        Ok(ServerResult::List {
             key,
             items,
             next_cursor: (end < all.len()).then(|| end.to_string()),
-            caching: self.list_caching(public),
+            caching: Caching {
+                ttl: self.settings.list_ttl,
+                public,
+            },
         })
     }
 }
 
 /// Where the page starts.
-fn cursor(message: &str) -> Result<usize, Error> {
-    match json::member(envelope::raw_params(message), "cursor") {
-        None | Some("null" | "\"\"") => Ok(0),
-        Some(cursor) => json::string(cursor)
-            .and_then(|cursor| cursor.parse().ok())
-            .ok_or_else(bad_cursor),
+fn cursor(incoming: &Incoming<'_>) -> Result<usize, Error> {
+    let cursor = envelope::raw_params(incoming.request.whole).member("cursor");
+    let Some(cursor) = cursor.filter(|cursor| !cursor.is_null()) else {
+        return Ok(0);
+    };
+    match &*cursor.string().ok_or_else(bad_cursor)? {
+        "" => Ok(0),
+        number => number.parse().map_err(|_| bad_cursor()),
     }
 }
 

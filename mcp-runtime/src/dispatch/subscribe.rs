@@ -1,124 +1,151 @@
-//! Subscriptions to changes, in both eras.
+//! Subscriptions to changes: `subscriptions/listen`, and `resources/subscribe` before 2026-07-28.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::extension::Follower;
-use super::perform::check_scope;
-use super::route::Incoming;
-use super::{Dispatcher, Exchange};
+use super::exchange::Exchange;
+use super::limiter::Limiter;
+use super::rate_limiter::RateLimiter;
+use super::request::Incoming;
+use super::slots::{Follower, TaskRunner};
+use crate::catalogue::Directory;
 use crate::context::Caller;
-use crate::protocol::answer::Answer;
-use crate::protocol::capabilities::TASKS_EXTENSION;
-use crate::protocol::notification::{self, Interests, SUBSCRIPTION_KEY};
+use crate::protocol::notification::{self, SUBSCRIPTION_KEY, SubscriptionFilter};
+use crate::protocol::result::ServerResult;
+use crate::protocol::shared::SharedJson;
 use crate::protocol::{envelope, rpc_error};
-use crate::session::{Mail, Mailbox, Session};
+use crate::session::{Mail, Mailbox, Notifier, Session};
+use crate::settings::Limits;
 use crate::support::BoxFuture;
 use crate::{Capability, Error};
 
 /// A subscription is held for long, so what it holds is bounded.
 const LONGEST_URI: usize = 4096;
 
-impl Dispatcher {
-    pub(super) fn listen(self: &Arc<Self>, incoming: Incoming<'_>) -> Result<Exchange, Error> {
-        #[derive(serde::Deserialize)]
-        struct Params {
-            notifications: Interests,
-        }
+pub(super) struct Subscriptions {
+    directory: Arc<Directory>,
+    notifier: Arc<Notifier>,
+    rates: Arc<RateLimiter>,
+    tasks: Option<Arc<dyn TaskRunner>>,
+    open_streams: Limiter,
+    most_resources: usize,
+}
 
-        let Incoming {
-            message,
-            request,
-            terms,
-            peer,
-        } = incoming;
-        let mut interests = envelope::params::<Params>(message)?.notifications;
-        if interests.resource_subscriptions.len() > self.settings.limits.subscribed_resources {
-            return Err(self.too_many_resources());
+impl Subscriptions {
+    pub(super) fn new(
+        limits: &Limits,
+        directory: &Arc<Directory>,
+        notifier: &Arc<Notifier>,
+        rates: &Arc<RateLimiter>,
+        tasks: Option<Arc<dyn TaskRunner>>,
+    ) -> Self {
+        Self {
+            directory: directory.clone(),
+            notifier: notifier.clone(),
+            rates: rates.clone(),
+            tasks,
+            open_streams: Limiter::new(limits.subscriptions, "open subscriptions", "subscriptions"),
+            most_resources: limits.subscribed_resources,
         }
-        let task_ids = std::mem::take(&mut interests.task_ids);
-        if !task_ids.is_empty() && !terms.capabilities.has(Capability::Tasks) {
-            return Err(Capability::Tasks.missing());
-        }
-        let offer = self.catalogue().offer;
-        interests.tools_list_changed &= offer.tools;
-        interests.resources_list_changed &= offer.resources;
-        interests.prompts_list_changed &= offer.prompts;
-        interests
-            .resource_subscriptions
-            .retain(|uri| offer.resources && self.may_subscribe(uri, &peer.caller).is_ok());
+    }
 
+    pub(super) fn open_streams(&self) -> &Limiter {
+        &self.open_streams
+    }
+
+    pub(super) fn listen(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
+        let (mut filter, responder) = (self.granted_filter(&incoming)?, incoming.responder());
+        let Incoming { request, peer, .. } = incoming;
         self.rates.admit(&peer.caller)?;
-        let slot = self.subscriptions.take()?;
-        let id: Value = serde_json::from_str(request.id).map_err(rpc_error::invalid_request)?;
-        let mailbox = Arc::<Mailbox>::default();
-        let (hub, raw_id) = (self.hub().clone(), request.id.to_owned());
-        let following = self
-            .extensions
-            .iter()
-            .find(|extension| !task_ids.is_empty() && extension.id() == Some(TASKS_EXTENSION))
-            .map(|tasks| {
-                tasks.follow(Follower {
-                    task_ids,
-                    caller: peer.caller,
-                    mailbox: mailbox.clone(),
-                    subscription: raw_id.clone(),
-                })
-            });
-        let replier = self.replier(message, request, terms.revision);
-        let mut exchange = Self::exchange_on(
-            peer.session.as_ref(),
-            mailbox.clone(),
-            replier,
-            |_| async move {
-                let mut pushing: BoxFuture<'static, ()> = Box::pin(async {});
-                if let Some(following) = following {
-                    (interests.task_ids, pushing) = following.await?;
-                }
-                let acknowledged = notification::acknowledged(&interests, &raw_id);
-                mailbox.send(Mail::Message(acknowledged));
-                let subscription = hub.listen(mailbox.clone(), Some(&raw_id), interests);
-                tokio::select! {
-                    biased;
-                    () = pushing => mailbox.stopped().await,
-                    () = mailbox.stopped() => {}
-                }
-                drop((subscription, slot));
-                Ok(Answer::complete(json!({"_meta": {SUBSCRIPTION_KEY: id}})))
-            },
-        );
+        let permit = self.open_streams.try_acquire()?;
+        let parsed_id: Value =
+            serde_json::from_str(request.id.as_str()).map_err(rpc_error::invalid_request)?;
+        let (id, mailbox) = (SharedJson::from(request.id), Arc::<Mailbox>::default());
+
+        let task_ids = std::mem::take(&mut filter.task_ids);
+        let tasks = self.tasks.as_ref().filter(|_| !task_ids.is_empty());
+        let following = tasks.map(|tasks| {
+            tasks.follow(Follower {
+                task_ids,
+                caller: peer.caller,
+                mailbox: mailbox.clone(),
+                request_id: id.clone(),
+            })
+        });
+        let (notifier, stream) = (self.notifier.clone(), mailbox.clone());
+        let mut exchange = responder.run(peer.session.as_ref(), &mailbox, async move || {
+            let mut pushing: BoxFuture<'static, ()> = Box::pin(async {});
+            if let Some(following) = following {
+                (filter.task_ids, pushing) = following.await?;
+            }
+            stream.send(Mail::Message(notification::acknowledged(&filter, id.raw())));
+            let subscription = notifier.listen(stream.clone(), Some(id), filter);
+            tokio::select! {
+                biased;
+                () = pushing => stream.stopped().await,
+                () = stream.stopped() => {}
+            }
+            drop((subscription, permit));
+            Ok(ServerResult::complete(
+                json!({"_meta": {SUBSCRIPTION_KEY: parsed_id}}),
+            ))
+        });
         exchange.endless = true;
         Ok(exchange)
     }
 
-    pub(super) fn subscribe(&self, incoming: &Incoming<'_>) -> Result<Answer, Error> {
+    /// What the request asks for, less what the server lacks or the caller may not see.
+    fn granted_filter(&self, incoming: &Incoming<'_>) -> Result<SubscriptionFilter, Error> {
+        #[derive(serde::Deserialize)]
+        struct Params {
+            notifications: SubscriptionFilter,
+        }
+
+        let mut filter = envelope::params::<Params>(incoming.request.whole)?.notifications;
+        if filter.resource_subscriptions.len() > self.most_resources {
+            return Err(self.too_many_resources());
+        }
+        if !filter.task_ids.is_empty() && !incoming.negotiated.capabilities.has(Capability::Tasks) {
+            return Err(Capability::Tasks.missing());
+        }
+        let declared = self.directory.capabilities();
+        filter.tools_list_changed &= declared.tools;
+        filter.resources_list_changed &= declared.resources;
+        filter.prompts_list_changed &= declared.prompts;
+        filter
+            .resource_subscriptions
+            .retain(|uri| declared.resources && self.check_uri(uri, &incoming.peer.caller).is_ok());
+        Ok(filter)
+    }
+
+    pub(super) fn subscribe(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         let uri = envelope::required("uri", incoming.request.params.uri)?;
-        self.may_subscribe(&uri, &incoming.peer.caller)?;
-        let added = session(incoming)?.subscribe(&uri, self.settings.limits.subscribed_resources);
+        self.check_uri(&uri, &incoming.peer.caller)?;
+        let added = session(incoming)?.subscribe(&uri, self.most_resources);
         added
-            .then(Answer::empty)
+            .then(ServerResult::empty)
             .ok_or_else(|| self.too_many_resources())
     }
 
-    pub(super) fn unsubscribe(incoming: &Incoming<'_>) -> Result<Answer, Error> {
+    pub(super) fn unsubscribe(incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         session(incoming)?.unsubscribe(&envelope::required("uri", incoming.request.params.uri)?);
-        Ok(Answer::empty())
+        Ok(ServerResult::empty())
     }
 
     /// A resource that does not exist yet may be watched.
-    fn may_subscribe(&self, uri: &str, caller: &Caller) -> Result<(), Error> {
+    fn check_uri(&self, uri: &str, caller: &Caller) -> Result<(), Error> {
         if uri.len() > LONGEST_URI {
             return Err(rpc_error::invalid_params(format_args!(
                 "a subscribed URI is at most {LONGEST_URI} bytes"
             )));
         }
-        self.find_resource(uri)
-            .map_or(Ok(()), |(entry, _)| check_scope(&entry.item.common, caller))
+        let found = self.directory.find_resource(uri);
+        found.map_or(Ok(()), |(entry, _)| caller.check_scope(entry.item.scope()))
     }
 
     fn too_many_resources(&self) -> Error {
-        let limit = self.settings.limits.subscribed_resources;
+        let limit = self.most_resources;
         rpc_error::invalid_params(format_args!(
             "at most {limit} resources can be subscribed to (limits.subscribed_resources)"
         ))
@@ -127,7 +154,7 @@ impl Dispatcher {
 
 fn session<'a>(incoming: &'a Incoming<'_>) -> Result<&'a Session, Error> {
     let session = incoming.peer.session.as_deref();
-    let opened = session.filter(|session| session.subscription.get().is_some());
+    let opened = session.filter(|session| session.subscription().is_some());
     opened.ok_or_else(|| {
         rpc_error::invalid_request("subscriptions need a session: send `initialize` first")
     })

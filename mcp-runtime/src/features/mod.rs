@@ -14,3 +14,5 @@ pub(crate) mod redis;
 pub(crate) mod tasks;
 #[cfg(feature = "testing")]
 pub mod testing;
+#[cfg(any(feature = "auth", feature = "otel", feature = "redis"))]
+mod tls;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::protocol::text::Text;
+use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::support::BoxFuture;
 use crate::{Context, Error, PromptResult, ResourceContents, ToolResult};
 
@@ -14,8 +14,8 @@ use crate::{Context, Error, PromptResult, ResourceContents, ToolResult};
 pub struct Call {
     pub(crate) context: Context,
     pub(crate) kind: CallKind,
-    pub(crate) name: Text,
-    pub(crate) arguments: Text,
+    pub(crate) name: SharedStr,
+    pub(crate) arguments: SharedJson,
 }
 
 /// Which sort of item a [`Call`] is for.
@@ -31,6 +31,14 @@ pub enum CallKind {
 }
 
 impl CallKind {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Prompt => "prompt",
+        }
+    }
+
     pub(crate) fn method(self) -> &'static str {
         match self {
             Self::Tool => "tools/call",
@@ -62,17 +70,10 @@ impl Call {
     /// # Errors
     /// If they are not a `T`.
     pub fn arguments<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&self.arguments))
-            .map_err(|error| Error::invalid_arguments(format_args!("invalid arguments: {error}")))
-    }
-
-    /// The arguments, as a JSON object.
-    pub(crate) fn arguments_json(&self) -> &str {
-        &self.arguments
-    }
-
-    pub(crate) fn into_context(self) -> Context {
-        self.context
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(
+            self.arguments.raw().as_str(),
+        ))
+        .map_err(|error| Error::invalid_arguments(format_args!("invalid arguments: {error}")))
     }
 }
 
@@ -88,7 +89,28 @@ pub enum Outcome {
     Prompt(PromptResult),
 }
 
-type Running = BoxFuture<'static, Result<Outcome, Error>>;
+pub(crate) type Running = BoxFuture<'static, Result<Outcome, Error>>;
+
+/// The function behind a tool, a resource or a prompt. Its arguments have passed the item's schema.
+pub(crate) type Handler = Arc<dyn Fn(Call) -> Running + Send + Sync>;
+
+/// A handler from a closure over typed arguments.
+pub(crate) fn typed_handler<A, F, R>(
+    handler: impl Fn(Context, A) -> F + Send + Sync + 'static,
+    into_outcome: fn(R) -> Outcome,
+) -> Handler
+where
+    A: DeserializeOwned,
+    F: Future<Output = Result<R, Error>> + Send + 'static,
+    R: 'static,
+{
+    Arc::new(move |call| {
+        let running = call
+            .arguments()
+            .map(|arguments| handler(call.context, arguments));
+        Box::pin(async move { running?.await.map(into_outcome) })
+    })
+}
 
 pub(crate) type Middleware = Arc<dyn Fn(Call, Next) -> Running + Send + Sync>;
 

@@ -1,7 +1,9 @@
 //! Lets one method take either an annotated function or an item built at run time.
 
-use super::{Prompt, Resource, Tool};
-use crate::Error;
+use std::any::{TypeId, type_name};
+
+use super::registry::{self, Defined};
+use super::{CallKind, Prompt, Resource, Tool};
 
 mod marker {
     #[derive(Debug)]
@@ -17,18 +19,18 @@ macro_rules! conversion {
         /// This trait is sealed.
         pub trait $into<M>: Sized {
             #[doc(hidden)]
-            fn $convert(self, sealed: Sealed) -> Result<$item, Error>;
+            fn $convert(self, sealed: Sealed) -> Defined;
         }
 
         impl<F: Copy + 'static> $into<marker::Annotated> for F {
-            fn $convert(self, _: Sealed) -> Result<$item, Error> {
-                crate::private::lookup::<F, $item>().map_err(Error::setup)
+            fn $convert(self, _: Sealed) -> Defined {
+                registry::function(CallKind::$item, TypeId::of::<F>(), type_name::<F>())
             }
         }
 
         impl $into<marker::Built> for $item {
-            fn $convert(self, _: Sealed) -> Result<$item, Error> {
-                Ok(self)
+            fn $convert(self, _: Sealed) -> Defined {
+                Defined(Ok(self.item))
             }
         }
     };

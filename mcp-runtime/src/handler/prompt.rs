@@ -3,8 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Common, Run, typed};
-use crate::{Context, Error, PromptResult};
+use super::{Item, typed_handler};
+use crate::{CallKind, Context, Error, Outcome, PromptResult};
 
 /// A prompt built at run time. Prefer [`#[prompt]`](macro@crate::prompt) where it is known when you
 /// compile.
@@ -21,8 +21,7 @@ use crate::{Context, Error, PromptResult};
 /// ```
 #[derive(Clone)]
 pub struct Prompt {
-    pub(crate) common: Common,
-    pub(crate) run: Run<PromptResult>,
+    pub(crate) item: Item,
 }
 
 impl Prompt {
@@ -38,17 +37,9 @@ impl Prompt {
         F: Future<Output = Result<R, Error>> + Send + 'static,
         R: Into<PromptResult> + 'static,
     {
+        let handler = typed_handler(handler, |result: R| Outcome::Prompt(result.into()));
         Self {
-            common: Common::new(name.into(), schema, false),
-            run: typed(handler, |result| result.map(Into::into)),
-        }
-    }
-
-    /// `schema` is the exact schema of the parameters.
-    pub(crate) fn derived(name: String, schema: Value, run: Run<PromptResult>) -> Self {
-        Self {
-            common: Common::new(name, schema, true),
-            run,
+            item: Item::new(CallKind::Prompt, name.into(), schema, handler),
         }
     }
 }

@@ -4,16 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Common, Run, typed};
-use crate::protocol::answer::Caching;
-use crate::support::BoxFuture;
-use crate::{Annotations, Context, Error, ResourceContents, ResourceLink};
-
-/// Lists the instances of a template.
-pub(crate) type Lister =
-    Arc<dyn Fn(Context) -> BoxFuture<'static, Result<Vec<ResourceLink>, Error>> + Send + Sync>;
+use super::{Item, typed_handler};
+use crate::{Annotations, CallKind, Context, Error, Outcome, ResourceContents, ResourceLink};
 
 /// A resource or a resource template built at run time. Prefer [`#[resource]`](macro@crate::resource)
 /// where it is known when you compile.
@@ -29,14 +23,7 @@ pub(crate) type Lister =
 /// ```
 #[derive(Clone)]
 pub struct Resource {
-    pub(crate) common: Common,
-    pub(crate) uri: String,
-    pub(crate) mime_type: Option<String>,
-    pub(crate) annotations: Option<Annotations>,
-    pub(crate) caching: Caching,
-    pub(crate) lister: Option<Lister>,
-    /// `None` is "not found".
-    pub(crate) run: Run<Option<Vec<ResourceContents>>>,
+    pub(crate) item: Item,
 }
 
 impl Resource {
@@ -52,37 +39,40 @@ impl Resource {
         F: Future<Output = Result<R, Error>> + Send + 'static,
         R: Into<ResourceContents> + 'static,
     {
-        let run = typed(handler, |result| {
-            result.map(|contents| Some(vec![contents.into()]))
+        let handler = typed_handler(handler, |contents: R| {
+            Outcome::Resource(vec![contents.into()])
         });
-        Self::derived(name.into(), uri.into(), json!({"type": "object"}), run)
+        let schema = json!({"type": "object"});
+        let mut item = Item::new(CallKind::Resource, name.into(), schema, handler);
+        item.resource.uri = uri.into();
+        Self { item }
     }
 
     /// States the format of the contents.
     #[must_use]
     pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
-        self.mime_type = Some(mime_type.into());
+        self.item.resource.mime_type = Some(mime_type.into());
         self
     }
 
     /// Says whom the resource is for and how much it matters.
     #[must_use]
     pub fn annotations(mut self, annotations: Annotations) -> Self {
-        self.annotations = Some(annotations);
+        self.item.resource.annotations = Some(annotations);
         self
     }
 
     /// Lets a client keep the contents this long. By default it may not.
     #[must_use]
     pub fn ttl(mut self, ttl: Duration) -> Self {
-        self.caching.ttl = ttl;
+        self.item.resource.caching.ttl = ttl;
         self
     }
 
     /// Lets caches share the contents between users, unless the resource has a scope.
     #[must_use]
     pub fn public(mut self, public: bool) -> Self {
-        self.caching.public = public;
+        self.item.resource.caching.public = public;
         self
     }
 
@@ -92,25 +82,7 @@ impl Resource {
     where
         F: Future<Output = Result<Vec<ResourceLink>, Error>> + Send + 'static,
     {
-        self.lister = Some(Arc::new(move |context| Box::pin(list(context))));
+        self.item.resource.lister = Some(Arc::new(move |context| Box::pin(list(context))));
         self
-    }
-
-    /// `schema` is the exact schema of the variables.
-    pub(crate) fn derived(
-        name: String,
-        uri: String,
-        schema: Value,
-        run: Run<Option<Vec<ResourceContents>>>,
-    ) -> Self {
-        Self {
-            common: Common::new(name, schema, true),
-            uri,
-            mime_type: None,
-            annotations: None,
-            caching: Caching::default(),
-            lister: None,
-            run,
-        }
     }
 }

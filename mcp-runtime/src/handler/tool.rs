@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Common, Run, typed};
+use super::{Item, typed_handler};
 use crate::protocol::listing::{Hints, Label};
-use crate::{Context, Error, ToolResult};
+use crate::{CallKind, Context, Error, Outcome, ToolResult};
 
 /// A tool built at run time, from a name, a schema and a closure. Prefer [`#[tool]`](macro@crate::tool)
 /// where the tool is known when you compile.
@@ -25,18 +25,7 @@ use crate::{Context, Error, ToolResult};
 /// ```
 #[derive(Clone)]
 pub struct Tool {
-    pub(crate) common: Common,
-    pub(crate) hints: Hints,
-    pub(crate) output_schema: Option<Arc<Value>>,
-    pub(crate) task: TaskSupport,
-    pub(crate) run: Run<ToolResult>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TaskSupport {
-    Never,
-    Optional,
-    Required,
+    pub(crate) item: Item,
 }
 
 impl Tool {
@@ -52,12 +41,10 @@ impl Tool {
         F: Future<Output = Result<R, Error>> + Send + 'static,
         R: Into<ToolResult> + 'static,
     {
-        Self::derived(
-            name.into(),
-            Value::Null,
-            typed(handler, |result| result.map(Into::into)),
-        )
-        .input_schema(input_schema)
+        let handler = typed_handler(handler, |result: R| Outcome::Tool(result.into()));
+        Self {
+            item: Item::new(CallKind::Tool, name.into(), input_schema, handler),
+        }
     }
 
     /// A tool from its entry in a `tools/list` result, such as another server's.
@@ -79,52 +66,35 @@ impl Tool {
     /// Publishes the schema of the tool's structured content, as written.
     #[must_use]
     pub fn output_schema(mut self, schema: Value) -> Self {
-        self.output_schema = Some(Arc::new(schema));
+        self.item.tool.output_schema = Some(Arc::new(schema));
         self
     }
 
     /// Hints that the tool changes nothing.
     #[must_use]
     pub fn read_only(mut self, read_only: bool) -> Self {
-        self.hints.read_only = Some(read_only);
+        self.item.tool.hints.read_only = Some(read_only);
         self
     }
 
     /// Hints that the tool may delete or overwrite.
     #[must_use]
     pub fn destructive(mut self, destructive: bool) -> Self {
-        self.hints.destructive = Some(destructive);
+        self.item.tool.hints.destructive = Some(destructive);
         self
     }
 
     /// Hints that repeating a call has no further effect.
     #[must_use]
     pub fn idempotent(mut self, idempotent: bool) -> Self {
-        self.hints.idempotent = Some(idempotent);
+        self.item.tool.hints.idempotent = Some(idempotent);
         self
     }
 
     /// Hints that the tool reaches outside systems, such as the web.
     #[must_use]
     pub fn open_world(mut self, open_world: bool) -> Self {
-        self.hints.open_world = Some(open_world);
-        self
-    }
-
-    /// `schema` is the exact schema of the parameters.
-    pub(crate) fn derived(name: String, schema: Value, run: Run<ToolResult>) -> Self {
-        Self {
-            common: Common::new(name, schema, true),
-            hints: Hints::default(),
-            output_schema: None,
-            task: TaskSupport::Never,
-            run,
-        }
-    }
-
-    /// Checks against, and publishes, a hand-written schema.
-    pub(crate) fn input_schema(mut self, schema: Value) -> Self {
-        (self.common.schema, self.common.derived) = (Arc::new(schema), false);
+        self.item.tool.hints.open_world = Some(open_world);
         self
     }
 
@@ -141,9 +111,10 @@ impl Tool {
 
         let definition: Definition = serde_path_to_error::deserialize(definition)
             .map_err(|error| Error::setup(format_args!("not a tool definition: {error}")))?;
-        self.common.label = definition.label;
-        self.hints = definition.annotations.unwrap_or_default();
-        self.output_schema = definition.output_schema.map(Arc::new);
-        Ok(self.input_schema(definition.input_schema))
+        self.item.label = definition.label;
+        self.item.tool.hints = definition.annotations.unwrap_or_default();
+        self.item.tool.output_schema = definition.output_schema.map(Arc::new);
+        self.item.schema = Arc::new(definition.input_schema);
+        Ok(self)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::ToolResult;
+use crate::{Outcome, ToolResult};
 
 const VERDICT_KEY: &str = "mcp-runtime/verdict";
 
@@ -32,9 +32,10 @@ impl Verdict {
     }
 
     /// The result that takes the place of the tool's, unless the call is allowed.
-    pub(crate) fn into_outcome(self) -> Option<ToolResult> {
+    pub(crate) fn into_outcome(self) -> Option<Outcome> {
         let (status, reason) = self.0?;
         let verdict = json!({"status": status, "reason": reason});
-        Some(ToolResult::error(verdict.to_string()).with_meta(VERDICT_KEY, verdict))
+        let result = ToolResult::error(verdict.to_string()).with_meta(VERDICT_KEY, verdict);
+        Some(Outcome::Tool(result))
     }
 }

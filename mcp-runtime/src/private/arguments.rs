@@ -6,20 +6,24 @@ use std::fmt;
 use serde::de::{self, Visitor};
 
 use crate::{Call, Error};
-use mcp_runtime_schema::json::Reader;
+use mcp_runtime_schema::json::{RawJson, Reader};
 
 /// The JSON text of each named argument.
 #[inline]
 pub fn split<'a, const N: usize>(
     call: &'a Call,
     names: [&str; N],
-) -> Result<[Option<&'a str>; N], Error> {
+) -> Result<[Option<RawJson<'a>>; N], Error> {
     let mut texts = [None; N];
-    fill(call.arguments_json(), &names, &mut texts)?;
+    fill(call.arguments.raw(), &names, &mut texts)?;
     Ok(texts)
 }
 
-fn fill<'a>(object: &'a str, names: &[&str], texts: &mut [Option<&'a str>]) -> Result<(), Error> {
+fn fill<'a>(
+    object: RawJson<'a>,
+    names: &[&str],
+    texts: &mut [Option<RawJson<'a>>],
+) -> Result<(), Error> {
     each_member(object, &mut |key, value| {
         for (name, text) in names.iter().zip(&mut *texts) {
             if *name == key {
@@ -30,9 +34,9 @@ fn fill<'a>(object: &'a str, names: &[&str], texts: &mut [Option<&'a str>]) -> R
 }
 
 /// The object without the members that other parameters have `taken`.
-pub(super) fn rest<'a>(object: &'a str, taken: &[Option<&str>]) -> Result<Cow<'a, str>, Error> {
+pub(super) fn rest<'a>(object: RawJson<'a>, taken: &[Option<&str>]) -> Result<Cow<'a, str>, Error> {
     if taken.iter().all(Option::is_none) {
-        return Ok(object.into());
+        return Ok(object.as_str().into());
     }
     let mut rest = String::from("{");
     each_member(object, &mut |key, value| {
@@ -42,7 +46,7 @@ pub(super) fn rest<'a>(object: &'a str, taken: &[Option<&str>]) -> Result<Cow<'a
                 separator,
                 &serde_json::Value::from(key).to_string(),
                 ":",
-                value,
+                value.as_str(),
             ]);
         }
     })?;
@@ -50,9 +54,12 @@ pub(super) fn rest<'a>(object: &'a str, taken: &[Option<&str>]) -> Result<Cow<'a
     Ok(rest.into())
 }
 
-fn each_member<'a>(object: &'a str, visit: &mut dyn FnMut(&str, &'a str)) -> Result<(), Error> {
-    let read =
-        Reader::new(object).object(|key, reader| reader.value().map(|value| visit(key, value)));
+fn each_member<'a>(
+    object: RawJson<'a>,
+    visit: &mut dyn FnMut(&str, RawJson<'a>),
+) -> Result<(), Error> {
+    let read = Reader::new(object.as_str())
+        .object(|key, reader| reader.raw().map(|value| visit(key, value)));
     match read {
         Some(true) => Ok(()),
         _ => Err(Error::invalid_arguments(
@@ -108,15 +115,17 @@ impl Unreadable {
     }
 }
 
-pub(super) fn deserialize<T: de::DeserializeOwned>(json: &str) -> Result<T, Unreadable> {
+pub(super) fn deserialize<T: de::DeserializeOwned>(json: RawJson<'_>) -> Result<T, Unreadable> {
     // Tracking the path allocates, so it is done only once a plain attempt has failed.
-    serde_json::from_str(json).or_else(|_| {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+    serde_json::from_str(json.as_str()).or_else(|_| {
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json.as_str()))
             .map_err(|error| Unreadable::at(error.path(), error.inner()))
     })
 }
 
-pub(super) fn parse<T: std::str::FromStr<Err: fmt::Display>>(json: &str) -> Result<T, Unreadable> {
+pub(super) fn parse<T: std::str::FromStr<Err: fmt::Display>>(
+    json: RawJson<'_>,
+) -> Result<T, Unreadable> {
     deserialize::<String>(json)?
         .parse()
         .map_err(|error| Unreadable::because(&error))
@@ -151,7 +160,7 @@ impl<'de> de::Deserializer<'de> for Absent {
 mod tests {
     use serde_json::{Map, Value, json};
 
-    use super::{fill, rest};
+    use super::{RawJson, fill, rest};
 
     #[test]
     fn members_are_divided_between_named_parameters_and_the_rest() {
@@ -171,13 +180,14 @@ mod tests {
             let name = keys[rng.usize(..6)];
 
             let mut found = [None];
-            fill(&text, &[name], &mut found).unwrap();
+            fill(RawJson::trusted(&text), &[name], &mut found).unwrap();
             assert_eq!(
-                found[0].map(|text| serde_json::from_str(text).unwrap()),
+                found[0].map(|text| serde_json::from_str(text.as_str()).unwrap()),
                 object.remove(name)
             );
             let rest: Map<_, _> =
-                serde_json::from_str(&rest(&text, &[Some(name)]).unwrap()).unwrap();
+                serde_json::from_str(&rest(RawJson::trusted(&text), &[Some(name)]).unwrap())
+                    .unwrap();
             assert_eq!(rest, object);
         }
     }

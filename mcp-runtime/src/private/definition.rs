@@ -1,4 +1,4 @@
-//! Gathers what an attribute says about a handler, and builds the runtime's descriptor from it.
+//! Gathers what an attribute says about a handler, and builds the runtime's item from it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,22 +10,11 @@ use super::field::Field;
 use super::hooks::{self, Request};
 use super::input_schema;
 use super::returns::Shape;
-use crate::handler::{Common, Lister, Run, TaskSupport};
-use crate::protocol::answer::Caching;
-use crate::protocol::listing::{Hints, Label};
-use crate::{
-    Annotations, Call, Error, Icon, Prompt, PromptResult, Resource, ResourceContents, ResourceLink,
-    Role, Tool, ToolResult, Verdict,
-};
-
-/// A handler, or the mistake in it that only its schema could reveal.
-pub struct Defined(pub(super) Result<Item, String>);
-
-pub(crate) enum Item {
-    Tool(Tool),
-    Resource(Resource),
-    Prompt(Prompt),
-}
+use crate::handler::registry::Defined;
+use crate::handler::{Handler, Item, ResourceOptions, TaskSupport, ToolOptions};
+use crate::protocol::listing::Label;
+use crate::protocol::rpc_error;
+use crate::{Call, CallKind, Error, Icon, Outcome, ResourceContents, ResourceLink, Role, Verdict};
 
 pub enum Task {
     Optional,
@@ -56,17 +45,9 @@ pub struct Definition {
     scope: Option<&'static str>,
     timeout: Option<Duration>,
     blocking: bool,
-
-    hints: Hints,
     input_schema: Option<Value>,
-    output_schema: Option<Value>,
-    task: Option<TaskSupport>,
-
-    uri: &'static str,
-    mime_type: Option<&'static str>,
-    caching: Caching,
-    annotations: Option<Annotations>,
-    lister: Option<Lister>,
+    tool: ToolOptions,
+    resource: ResourceOptions,
 }
 
 macro_rules! setters {
@@ -104,27 +85,27 @@ impl Definition {
         timeout_ms(millis: u64) => this.timeout = Some(Duration::from_millis(millis));
         blocking() => this.blocking = true;
 
-        read_only(on: bool) => this.hints.read_only = Some(on);
-        destructive(on: bool) => this.hints.destructive = Some(on);
-        idempotent(on: bool) => this.hints.idempotent = Some(on);
-        open_world(on: bool) => this.hints.open_world = Some(on);
+        read_only(on: bool) => this.tool.hints.read_only = Some(on);
+        destructive(on: bool) => this.tool.hints.destructive = Some(on);
+        idempotent(on: bool) => this.tool.hints.idempotent = Some(on);
+        open_world(on: bool) => this.tool.hints.open_world = Some(on);
         input_schema(schema: Value) => this.input_schema = Some(schema);
-        output_schema(schema: Value) => this.output_schema = Some(schema);
-        task(task: impl TasksFeature) => this.task = Some(if task.is_required() { TaskSupport::Required } else { TaskSupport::Optional });
+        output_schema(schema: Value) => this.tool.output_schema = Some(Arc::new(schema));
+        task(task: impl TasksFeature) => this.tool.task = if task.is_required() { TaskSupport::Required } else { TaskSupport::Optional };
 
-        uri(uri: &'static str) => this.uri = uri;
-        mime_type(mime_type: &'static str) => this.mime_type = Some(mime_type);
-        ttl_ms(millis: u64) => this.caching.ttl = Duration::from_millis(millis);
-        public(public: bool) => this.caching.public = public;
-        priority(priority: f64) => this.annotations = Some(this.annotations.unwrap_or_default().with_priority(priority));
-        audience(role: Role) => this.annotations = Some(this.annotations.unwrap_or_default().with_audience(role));
+        uri(uri: &'static str) => this.resource.uri = uri.to_owned();
+        mime_type(mime_type: &'static str) => this.resource.mime_type = Some(mime_type.to_owned());
+        ttl_ms(millis: u64) => this.resource.caching.ttl = Duration::from_millis(millis);
+        public(public: bool) => this.resource.caching.public = public;
+        priority(priority: f64) => this.resource.annotations = Some(this.resource.annotations.unwrap_or_default().with_priority(priority));
+        audience(role: Role) => this.resource.annotations = Some(this.resource.annotations.unwrap_or_default().with_audience(role));
     }
 
     pub fn list(
         mut self,
         list: impl Fn(Request) -> Running<Vec<ResourceLink>> + Send + Sync + 'static,
     ) -> Self {
-        self.lister = Some(Arc::new(move |context| {
+        self.resource.lister = Some(Arc::new(move |context| {
             hooks::run(&list, context, String::new())
         }));
         self
@@ -133,7 +114,7 @@ impl Definition {
     pub fn tool(
         self,
         shape: Shape,
-        run: impl Fn(Call) -> Running<ToolResult> + Send + Sync + 'static,
+        run: impl Fn(Call) -> Running<Outcome> + Send + Sync + 'static,
     ) -> Defined {
         self.into_tool(shape, Box::new(run))
     }
@@ -149,80 +130,61 @@ impl Definition {
     pub fn prompt(
         self,
         _: Shape,
-        run: impl Fn(Call) -> Running<PromptResult> + Send + Sync + 'static,
+        run: impl Fn(Call) -> Running<Outcome> + Send + Sync + 'static,
     ) -> Defined {
-        self.into_prompt(Box::new(run))
+        self.define(CallKind::Prompt, Box::new(run))
     }
 
-    fn into_tool(mut self, shape: Shape, run: Boxed<ToolResult>) -> Defined {
-        let (written, derived) = (
-            self.input_schema.take(),
-            if let Shape::Structured(schema) = shape {
-                Some(schema)
-            } else {
-                None
-            },
-        );
-        Defined(self.common("tool").map(|common| {
-            let output_schema = self.output_schema.or(derived).map(Arc::new);
-            let task = self.task.unwrap_or(TaskSupport::Never);
-            let tool = Tool {
-                common,
-                hints: self.hints,
-                output_schema,
-                task,
-                run: paced(run, self.blocking),
-            };
-            Item::Tool(match written {
-                Some(schema) => tool.input_schema(schema),
-                None => tool,
+    fn into_tool(mut self, shape: Shape, run: Boxed<Outcome>) -> Defined {
+        if let Shape::Structured(schema) = shape {
+            self.tool
+                .output_schema
+                .get_or_insert_with(|| Arc::new(schema));
+        }
+        self.define(CallKind::Tool, run)
+    }
+
+    fn into_resource(mut self, shape: &Shape, read: Boxed<Found>) -> Defined {
+        if matches!(shape, Shape::Json) {
+            self.resource
+                .mime_type
+                .get_or_insert_with(|| "application/json".to_owned());
+        }
+        let run = move |call: Call| {
+            let (uri, reading) = (call.name.clone(), read(call));
+            boxed(async move {
+                let contents = reading.await?.map(Outcome::Resource);
+                contents.ok_or_else(|| rpc_error::resource_not_found(&uri))
             })
-        }))
+        };
+        self.define(CallKind::Resource, Box::new(run))
     }
 
-    fn into_resource(mut self, shape: &Shape, run: Boxed<Found>) -> Defined {
-        let mime_type = self
-            .mime_type
-            .or(matches!(shape, Shape::Json).then_some("application/json"));
-        Defined(self.common("resource").map(|common| {
-            Item::Resource(Resource {
-                common,
-                uri: self.uri.to_owned(),
-                mime_type: mime_type.map(str::to_owned),
-                annotations: self.annotations,
-                caching: self.caching,
-                lister: self.lister,
-                run: paced(run, self.blocking),
-            })
-        }))
+    fn define(self, kind: CallKind, run: Boxed<Outcome>) -> Defined {
+        let name = self.label.name.clone();
+        let item = self.into_item(kind, run);
+        Defined(item.map_err(|reason| format!("{} `{name}`: {reason}", kind.noun())))
     }
 
-    fn into_prompt(mut self, run: Boxed<PromptResult>) -> Defined {
-        let blank = Prompt::derived(String::new(), Value::Null, paced(run, self.blocking));
-        Defined(
-            self.common("prompt")
-                .map(|common| Item::Prompt(Prompt { common, ..blank })),
-        )
-    }
-
-    fn common(&mut self, noun: &str) -> Result<Common, String> {
-        let mut label = std::mem::take(&mut self.label);
-        let blame = |reason: &str| format!("{noun} `{}`: {reason}", label.name);
-        let schema = input_schema::of(&self.fields).map_err(|reason| blame(&reason))?;
-        label.meta = match self.meta.take() {
-            Some(Value::Object(meta)) => meta,
-            Some(other) => {
-                return Err(blame(&format!(
-                    "`meta` must be a JSON object, and is {other}"
-                )));
-            }
-            None => label.meta,
+    fn into_item(mut self, kind: CallKind, run: Boxed<Outcome>) -> Result<Item, String> {
+        let derived_schema = input_schema::of(&self.fields)?;
+        match self.meta {
+            Some(Value::Object(meta)) => self.label.meta = meta,
+            Some(other) => return Err(format!("`meta` must be a JSON object, and is {other}")),
+            None => {}
+        }
+        let handler: Handler = if self.blocking {
+            Arc::new(move |call| Box::pin(drive(run(call))))
+        } else {
+            run.into()
         };
         let completer = |field: &Field| Some((field.name.to_owned(), field.completer.clone()?));
-        Ok(Common {
-            label,
-            schema: Arc::new(schema),
-            derived: true,
+        Ok(Item {
+            kind,
+            label: self.label,
+            derived: self.input_schema.is_none(),
+            schema: Arc::new(self.input_schema.unwrap_or(derived_schema)),
+            handler,
             scope: self.scope.map(str::to_owned),
             timeout: self.timeout,
             completers: self.fields.iter().filter_map(completer).collect(),
@@ -231,21 +193,17 @@ impl Definition {
                 .iter()
                 .filter_map(|field| field.requirement)
                 .collect(),
-            ..Common::default()
+            states: None,
+            middleware: Vec::new(),
+            tool: self.tool,
+            resource: self.resource,
         })
     }
 }
 
+/// `None` is "not found".
 type Found = Option<Vec<ResourceContents>>;
 type Boxed<T> = Box<dyn Fn(Call) -> Running<T> + Send + Sync>;
-
-fn paced<T: Send + 'static>(run: Boxed<T>, blocking: bool) -> Run<T> {
-    if blocking {
-        Arc::new(move |call| Box::pin(drive(run(call))))
-    } else {
-        run.into()
-    }
-}
 
 pub fn boxed<T>(future: impl Future<Output = Result<T, Error>> + Send + 'static) -> Running<T> {
     Box::pin(future)
@@ -261,6 +219,6 @@ pub fn bind<S, A, R, H: Fn(Arc<S>, A) -> R>(
 }
 
 /// The result that takes the place of the tool's, unless its guard allows the call.
-pub fn refusal(verdict: Verdict) -> Option<ToolResult> {
+pub fn refusal(verdict: Verdict) -> Option<Outcome> {
     verdict.into_outcome()
 }

@@ -15,7 +15,6 @@ mod input_schema;
 mod param;
 mod probe;
 mod refusals;
-mod registry;
 mod returns;
 
 pub use std::sync::Arc;
@@ -25,14 +24,15 @@ pub use linkme;
 
 pub use self::arguments::split;
 pub use self::blocking::to_blocking_pool;
-pub use self::definition::{Defined, Definition, Task, bind, boxed, refusal};
+pub use self::definition::{Definition, Task, bind, boxed, refusal};
 pub use self::entry_point::{IntoServer, main, main_without_args, may_block};
 pub use self::hooks::{Complete, List, pace};
 pub use self::param::{
     argument, header, holding_reference, not_in_template, text, undescribed, unnamed,
 };
 pub use self::refusals::Sound;
-pub(crate) use self::registry::lookup;
-pub use self::registry::{Entry, Extension, IntoService, Method, REGISTRY, Service};
 pub use self::returns::{never, returned, returned_by, returns};
+pub use crate::handler::registry::{
+    Defined, Extension, Method, REGISTRY, RegistryEntry as Entry, Service,
+};
 pub use crate::{Call, Role, Verdict};

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::json;
+use super::json::RawJson;
+use super::method::Method;
 use super::revision::Revision;
 use crate::{Error, ErrorKind};
 
@@ -48,11 +49,14 @@ pub(crate) struct ClientCapabilities(pub u8);
 
 impl ClientCapabilities {
     /// Reads a well-formed JSON object, and drops what the revision does not have.
-    pub(crate) fn parse(object: &str, revision: Revision) -> Self {
-        if object == "{}" {
+    pub(crate) fn parse(object: RawJson<'_>, revision: Revision) -> Self {
+        if object == RawJson::EMPTY_OBJECT {
             return Self::default();
         }
-        let member = |object, key| json::member(object, key).filter(|value| value.starts_with('{'));
+        fn member<'a>(object: RawJson<'a>, key: &str) -> Option<RawJson<'a>> {
+            object.member(key).filter(|value| value.is_object())
+        }
+
         let elicitation = member(object, "elicitation").filter(|_| revision.has_forms());
         let mode = |mode| elicitation.and_then(|modes| member(modes, mode)).is_some();
         let url = mode("url") && revision.has_rich_elicitation();
@@ -84,20 +88,34 @@ impl ClientCapabilities {
     }
 }
 
-/// Which kinds of item a server has.
+/// Which kinds of item a server declares.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Offer {
+pub(crate) struct ServerCapabilities {
     pub tools: bool,
     pub resources: bool,
     pub prompts: bool,
 }
 
-impl Offer {
-    pub(crate) fn completes(self) -> bool {
+impl ServerCapabilities {
+    /// Whether a server that declares these has the method.
+    pub(crate) fn include(self, method: Method) -> bool {
+        match method {
+            Method::ListTools => self.tools,
+            Method::ListResources
+            | Method::ListTemplates
+            | Method::Subscribe
+            | Method::Unsubscribe => self.resources,
+            Method::ListPrompts => self.prompts,
+            Method::Complete => self.completes(),
+            _ => true,
+        }
+    }
+
+    fn completes(self) -> bool {
         self.resources || self.prompts
     }
 
-    pub(crate) fn capabilities(self, extensions: &[&str], revision: Revision) -> Value {
+    pub(crate) fn to_json(self, extensions: &[&str], revision: Revision) -> Value {
         let extensions: Map<_, _> = extensions
             .iter()
             .map(|&id| (id.to_owned(), json!({})))

@@ -1,18 +1,14 @@
 //! The pieces that tool results and messages are made of.
 
-use std::fmt;
-
-use base64::Engine;
-use base64::display::Base64Display;
-use base64::engine::general_purpose::STANDARD;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::json::{self, Object};
+use super::blob::Blob;
+use super::json::{self, Object, RawJson};
 use super::metadata::{Annotations, Meta};
 use super::resource::{ResourceContents, ResourceLink};
 use super::revision::Revision;
-use super::text::Text;
+use super::shared::SharedStr;
 
 /// One piece of a result or a message: text, an [`Image`], [`Audio`], an embedded resource or a
 /// [`ResourceLink`]. Strings and those types convert into it.
@@ -32,7 +28,7 @@ pub struct Content {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Block {
-    Text { text: Text },
+    Text { text: SharedStr },
     Image(Image),
     Audio(Audio),
     Resource { resource: Box<ResourceContents> },
@@ -47,7 +43,7 @@ impl Content {
 
     /// A resource's contents, embedded whole.
     pub fn resource(uri: impl Into<String>, contents: impl Into<ResourceContents>) -> Self {
-        let resource = Box::new(contents.into().completed(&uri.into(), None));
+        let resource = Box::new(contents.into().with_defaults(&uri.into(), None));
         Self::of(Block::Resource { resource })
     }
 
@@ -120,7 +116,7 @@ impl Content {
         }
     }
 
-    pub(super) fn shared_text(text: Text) -> Self {
+    pub(super) fn shared_text(text: SharedStr) -> Self {
         Self::of(Block::Text { text })
     }
 
@@ -151,7 +147,9 @@ impl Content {
     pub(super) fn write(self, out: &mut Vec<u8>, revision: Revision) {
         match (&self.block, &self.annotations, &self.meta) {
             (Block::Text { text }, None, None) => {
-                Object::new(out).raw("type", "\"text\"").field("text", text);
+                Object::new(out)
+                    .raw("type", RawJson::trusted("\"text\""))
+                    .field("text", text);
             }
             _ => json::write(out, &self.fit(revision)),
         }
@@ -225,29 +223,4 @@ media! {
 media! {
     /// A sound, such as `Audio::new(bytes, "audio/wav")`.
     Audio
-}
-
-/// Bytes, which are Base64 on the wire.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Blob(pub Vec<u8>);
-
-impl fmt::Debug for Blob {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "<{} bytes>", self.0.len())
-    }
-}
-
-impl Serialize for Blob {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&Base64Display::new(&self.0, &STANDARD))
-    }
-}
-
-impl<'de> Deserialize<'de> for Blob {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        STANDARD
-            .decode(String::deserialize(deserializer)?)
-            .map(Self)
-            .map_err(serde::de::Error::custom)
-    }
 }

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
-use super::json;
+use super::json::{self, RawJson, Reader};
 use super::rpc_error;
 use crate::Error;
-use mcp_runtime_schema::json::Reader;
 
 pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
@@ -22,54 +21,55 @@ pub(crate) enum Message<'a> {
     Request(Request<'a>),
     Notification {
         method: Cow<'a, str>,
+        whole: RawJson<'a>,
     },
-    /// The client's answer to a request of ours, with the JSON of its `result` or `error`.
+    /// The client's answer to a request of ours, with its `result` or `error`.
     Response {
-        id: Option<&'a str>,
-        outcome: Result<&'a str, &'a str>,
+        id: Option<RawJson<'a>>,
+        outcome: Result<RawJson<'a>, RawJson<'a>>,
     },
-    Batch(Vec<&'a str>),
+    Batch(Vec<RawJson<'a>>),
 }
 
 pub(crate) struct Request<'a> {
-    /// As JSON.
-    pub id: &'a str,
+    pub whole: RawJson<'a>,
+    pub id: RawJson<'a>,
     pub method: Cow<'a, str>,
     pub params: Params<'a>,
 }
 
-/// The parameters that calls need, each as JSON. Other methods read theirs with [`params`].
+/// The parameters that calls need. Other methods read theirs with [`params`].
 #[derive(Default)]
 pub(crate) struct Params<'a> {
-    pub name: Option<&'a str>,
-    pub uri: Option<&'a str>,
-    pub task_id: Option<&'a str>,
-    pub arguments: Option<&'a str>,
-    pub input_responses: Option<&'a str>,
-    pub request_state: Option<&'a str>,
+    pub name: Option<RawJson<'a>>,
+    pub uri: Option<RawJson<'a>>,
+    pub task_id: Option<RawJson<'a>>,
+    pub arguments: Option<RawJson<'a>>,
+    pub input_responses: Option<RawJson<'a>>,
+    pub request_state: Option<RawJson<'a>>,
     pub meta: Meta<'a>,
 }
 
 #[derive(Default)]
 pub(crate) struct Meta<'a> {
-    pub version: Option<&'a str>,
-    pub capabilities: Option<&'a str>,
-    pub log_level: Option<&'a str>,
-    pub progress_token: Option<&'a str>,
+    pub version: Option<RawJson<'a>>,
+    pub capabilities: Option<RawJson<'a>>,
+    pub log_level: Option<RawJson<'a>>,
+    pub progress_token: Option<RawJson<'a>>,
 }
 
 /// A message that cannot be served, with its id if that could be read.
 pub(crate) struct Malformed<'a> {
-    pub id: Option<&'a str>,
+    pub id: Option<RawJson<'a>>,
     pub error: Error,
 }
 
 #[derive(Default)]
 struct Envelope<'a> {
-    version: Option<&'a str>,
-    id: Option<&'a str>,
-    method: Option<&'a str>,
-    outcome: Option<Result<&'a str, &'a str>>,
+    version: Option<RawJson<'a>>,
+    id: Option<RawJson<'a>>,
+    method: Option<RawJson<'a>>,
+    outcome: Option<Result<RawJson<'a>, RawJson<'a>>>,
     params: Params<'a>,
     params_misshapen: bool,
 }
@@ -77,18 +77,18 @@ struct Envelope<'a> {
 impl<'a> Envelope<'a> {
     fn read(&mut self, key: &str, reader: &mut Reader<'a>) -> Option<()> {
         match key {
-            "jsonrpc" => self.version = Some(reader.value()?),
-            "id" => self.id = Some(reader.value()?),
-            "method" => self.method = Some(reader.value()?),
+            "jsonrpc" => self.version = Some(reader.raw()?),
+            "id" => self.id = Some(reader.raw()?),
+            "method" => self.method = Some(reader.raw()?),
             "params" => {
                 // Of a repeated member the last counts alone, as it does for a proxy in front of us.
                 self.params = Params::default();
                 self.params_misshapen =
                     !reader.object(|key, reader| self.params.read(key, reader))?;
             }
-            "result" => self.outcome = self.outcome.or(Some(Ok(reader.value()?))),
+            "result" => self.outcome = self.outcome.or(Some(Ok(reader.raw()?))),
             "error" => self.outcome = present(reader)?.map(Err).or(self.outcome),
-            _ => _ = reader.value()?,
+            _ => _ = reader.raw()?,
         }
         Some(())
     }
@@ -131,15 +131,16 @@ impl<'a> Meta<'a> {
 }
 
 /// Clients in typed languages send null for a member that they mean to leave out.
-fn present<'a>(reader: &mut Reader<'a>) -> Option<Option<&'a str>> {
+fn present<'a>(reader: &mut Reader<'a>) -> Option<Option<RawJson<'a>>> {
     reader
-        .value()
-        .map(|value| (value != "null").then_some(value))
+        .raw()
+        .map(|value| (!value.is_null()).then_some(value))
 }
 
 /// Whether this JSON value can be a request id or a progress token.
-pub(crate) fn is_id(json: &str) -> bool {
-    json.starts_with(|first: char| first == '"' || first == '-' || first.is_ascii_digit())
+pub(crate) fn is_id(json: RawJson<'_>) -> bool {
+    json.as_str()
+        .starts_with(|first: char| first == '"' || first == '-' || first.is_ascii_digit())
 }
 
 pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Malformed<'_>> {
@@ -151,7 +152,10 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
     if text.starts_with('[') {
         let items: Vec<&RawValue> = serde_json::from_str(text).map_err(unreadable)?;
         return Ok(Message::Batch(
-            items.into_iter().map(RawValue::get).collect(),
+            items
+                .into_iter()
+                .map(|item| RawJson::trusted(item.get()))
+                .collect(),
         ));
     }
     let mut envelope = Envelope::default();
@@ -167,7 +171,7 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
         ));
     }
 
-    let id = envelope.id.filter(|id| is_id(id));
+    let id = envelope.id.filter(|id| is_id(*id));
     let invalid = |why: &str| Malformed {
         id,
         error: rpc_error::invalid_request(why),
@@ -175,14 +179,15 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
     if let (None, Some(outcome)) = (envelope.method, envelope.outcome) {
         return Ok(Message::Response { id, outcome });
     }
-    let method = envelope.method.and_then(json::string);
+    let method = envelope.method.and_then(RawJson::string);
     let method =
         method.ok_or_else(|| invalid("a message must be an object whose `method` is a string"))?;
-    if envelope.version.and_then(json::string).as_deref() != Some("2.0") {
+    if envelope.version.and_then(RawJson::string).as_deref() != Some("2.0") {
         return Err(invalid("`jsonrpc` must be \"2.0\""));
     }
+    let whole = RawJson::trusted(text);
     if envelope.id.is_none() {
-        return Ok(Message::Notification { method });
+        return Ok(Message::Notification { method, whole });
     }
     if reader.deepest > nesting_limit {
         return Err(invalid(&format!(
@@ -197,6 +202,7 @@ pub(crate) fn parse(text: &str, nesting_limit: usize) -> Result<Message<'_>, Mal
     }
     let id = id.ok_or_else(|| invalid("`id` must be a string or a number"))?;
     Ok(Message::Request(Request {
+        whole,
         id,
         method,
         params: envelope.params,
@@ -220,11 +226,13 @@ fn read_start(start: &[u8]) -> (Envelope<'_>, &str) {
 }
 
 /// The id of a message of which only the start can be read, so that its sender need not wait for ever.
-pub(crate) fn id_of_truncated(start: &[u8]) -> Option<&str> {
+pub(crate) fn id_of_truncated(start: &[u8]) -> Option<RawJson<'_>> {
     let (envelope, text) = read_start(start);
     // A number at the very end may have lost digits.
-    let whole = |id: &&str| id.as_bytes().as_ptr_range().end != text.as_bytes().as_ptr_range().end;
-    envelope.id.filter(|id| is_id(id)).filter(whole)
+    let whole = |id: &RawJson<'_>| {
+        id.as_str().as_bytes().as_ptr_range().end != text.as_bytes().as_ptr_range().end
+    };
+    envelope.id.filter(|id| is_id(*id)).filter(whole)
 }
 
 /// Whether the start of a message is not that of a response.
@@ -234,7 +242,7 @@ pub(crate) fn starts_as_request(start: &[u8]) -> bool {
 }
 
 /// The id of a message of which only the end can be read, if that is its last member.
-pub(crate) fn id_at_end(end: &[u8]) -> Option<&str> {
+pub(crate) fn id_at_end(end: &[u8]) -> Option<RawJson<'_>> {
     let text = end
         .utf8_chunks()
         .last()?
@@ -247,26 +255,26 @@ pub(crate) fn id_at_end(end: &[u8]) -> Option<&str> {
         .trim_start()
         .strip_prefix(':')?
         .trim();
-    (is_id(id) && serde_json::from_str::<IgnoredAny>(id).is_ok()).then_some(id)
+    serde_json::from_str::<IgnoredAny>(id).ok()?;
+    Some(RawJson::trusted(id)).filter(|id| is_id(*id))
 }
 
-/// The `params` of a message that [`parse`] accepted, as JSON.
-pub(crate) fn raw_params(message: &str) -> &str {
-    json::member(trim(message), "params")
-        .filter(|params| *params != "null")
-        .unwrap_or("{}")
+/// The `params` of a whole message.
+pub(crate) fn raw_params(message: RawJson<'_>) -> RawJson<'_> {
+    let params = message.member("params").filter(|params| !params.is_null());
+    params.unwrap_or(RawJson::EMPTY_OBJECT)
 }
 
-/// The `params` of a message that [`parse`] accepted.
-pub(crate) fn params<T: DeserializeOwned>(message: &str) -> Result<T, Error> {
+/// The `params` of a whole message, read as a `T`.
+pub(crate) fn params<T: DeserializeOwned>(message: RawJson<'_>) -> Result<T, Error> {
     json::check_tree_size(message).map_err(rpc_error::invalid_params)?;
-    serde_json::from_str(raw_params(message))
+    serde_json::from_str(raw_params(message).as_str())
         .map_err(|error| rpc_error::invalid_params(crate::support::excerpt(&error.to_string())))
 }
 
 /// A parameter that must be a string.
-pub(crate) fn required<'a>(name: &str, json: Option<&'a str>) -> Result<Cow<'a, str>, Error> {
-    json.and_then(json::string)
+pub(crate) fn required<'a>(name: &str, json: Option<RawJson<'a>>) -> Result<Cow<'a, str>, Error> {
+    json.and_then(RawJson::string)
         .ok_or_else(|| rpc_error::invalid_params(format_args!("`{name}` must be a string")))
 }
 

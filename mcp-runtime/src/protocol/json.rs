@@ -1,13 +1,13 @@
-//! Reads and writes JSON objects member by member, with no tree in between.
+//! Writes JSON objects member by member, with no tree in between.
 
 use serde::Serialize;
 
-pub(crate) use mcp_runtime_schema::json::{member, string};
+pub(crate) use mcp_runtime_schema::json::{RawJson, Reader};
 
 /// Refuses JSON whose tree, at some 40 bytes of memory for each of its bytes, could be huge.
-pub(crate) fn check_tree_size(json: &str) -> Result<(), String> {
+pub(crate) fn check_tree_size(json: RawJson<'_>) -> Result<(), String> {
     const MOST_VALUES: usize = 200_000;
-    match memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).nth(MOST_VALUES) {
+    match memchr::memchr3_iter(b',', b'[', b'{', json.as_str().as_bytes()).nth(MOST_VALUES) {
         Some(_) => Err(format!(
             "it has more than {MOST_VALUES} commas and brackets"
         )),
@@ -27,6 +27,13 @@ impl<'a> Object<'a> {
         Self { out, empty: true }
     }
 
+    /// Starts a JSON-RPC message.
+    #[inline]
+    pub(crate) fn message(out: &'a mut Vec<u8>) -> Self {
+        out.extend_from_slice(br#"{"jsonrpc":"2.0""#);
+        Self { out, empty: false }
+    }
+
     /// Starts a member, whose value the caller must write.
     #[inline]
     pub(crate) fn key(&mut self, key: &str) -> &mut Vec<u8> {
@@ -38,8 +45,8 @@ impl<'a> Object<'a> {
     }
 
     #[inline]
-    pub(crate) fn raw(&mut self, key: &str, json: &str) -> &mut Self {
-        self.key(key).extend_from_slice(json.as_bytes());
+    pub(crate) fn raw(&mut self, key: &str, json: RawJson<'_>) -> &mut Self {
+        self.key(key).extend_from_slice(json.as_str().as_bytes());
         self
     }
 
@@ -98,4 +105,9 @@ pub(crate) fn array<T>(
 pub(crate) fn write(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
     let written = serde_json::to_writer(out, value);
     debug_assert!(written.is_ok());
+}
+
+/// What the functions here have written, which is always UTF-8.
+pub(crate) fn into_string(written: Vec<u8>) -> String {
+    String::from_utf8(written).unwrap_or_default()
 }

@@ -9,8 +9,9 @@ use http::{HeaderMap, HeaderName};
 use serde_json::Value;
 
 use super::envelope::Request;
+use super::json::RawJson;
 use super::revision::Revision;
-use super::{json, rpc_error};
+use super::rpc_error;
 use crate::Error;
 use crate::support::excerpt;
 
@@ -37,7 +38,7 @@ pub(crate) fn check_request(
         "tasks/get" | "tasks/update" | "tasks/cancel" => request.params.task_id,
         _ => None,
     };
-    match name.and_then(json::string) {
+    match name.and_then(RawJson::string) {
         Some(name) => compare(headers, &NAME, Some(&name), revision, |sent| {
             decode(sent).as_ref() == Some(&name)
         }),
@@ -62,27 +63,28 @@ impl Mirrored {
     pub(crate) fn check(
         &self,
         headers: &HeaderMap,
-        arguments: &str,
+        arguments: RawJson<'_>,
         revision: Revision,
     ) -> Result<(), Error> {
         // Repair would read an object that was sent as a string, so this must look inside one too.
-        let value = self
-            .path
-            .iter()
-            .try_fold(Cow::Borrowed(arguments), |mut object, key| {
-                while let Some(inside) = json::string(object.trim()) {
-                    object = inside.into_owned().into();
-                }
-                json::member(&object, key).map(|member| member.to_owned().into())
-            });
+        let value =
+            self.path
+                .iter()
+                .try_fold(Cow::Borrowed(arguments.as_str()), |mut object, key| {
+                    while let Some(inside) = RawJson::trusted(object.trim()).string() {
+                        object = inside.into_owned().into();
+                    }
+                    let member = RawJson::trusted(&object).member(key)?;
+                    Some(member.to_string().into())
+                });
         let value = value.as_deref().filter(|value| *value != "null");
         compare(headers, &self.header, value, revision, |sent| {
-            value
-                .zip(decode(sent))
-                .is_some_and(|(value, sent)| match json::string(value) {
+            value.zip(decode(sent)).is_some_and(|(value, sent)| {
+                match RawJson::trusted(value).string() {
                     Some(text) => text == sent,
                     None => without_zero_fraction(value) == without_zero_fraction(&sent),
-                })
+                }
+            })
         })
     }
 }
@@ -178,7 +180,7 @@ mod tests {
         }
         let arguments = json!({"a": {"b": value}}).to_string();
         Mirrored::find_all(&schema).unwrap()[0]
-            .check(&headers, &arguments, Revision::LATEST)
+            .check(&headers, RawJson::trusted(&arguments), Revision::LATEST)
             .is_ok()
     }
 

@@ -1,6 +1,6 @@
 //! The wire format: data and pure functions, without I/O. Only this module knows how revisions differ.
 
-pub(crate) mod answer;
+mod blob;
 pub(crate) mod capabilities;
 pub(crate) mod content;
 pub(crate) mod envelope;
@@ -14,8 +14,9 @@ pub(crate) mod notification;
 pub(crate) mod prompt;
 pub(crate) mod question;
 pub(crate) mod resource;
+pub(crate) mod result;
 pub(crate) mod revision;
 pub(crate) mod rpc_error;
 pub(crate) mod sampling;
-pub(crate) mod text;
+pub(crate) mod shared;
 pub(crate) mod tool_result;

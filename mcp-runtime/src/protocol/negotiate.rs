@@ -4,11 +4,13 @@ use http::HeaderMap;
 
 use super::capabilities::ClientCapabilities;
 use super::envelope::{self, CAPABILITIES_KEY, Request, VERSION_KEY};
+use super::json::RawJson;
 use super::revision::Revision;
-use super::{json, method, mirror, rpc_error};
+use super::{method, mirror, rpc_error};
 use crate::Error;
 use crate::support::excerpt;
 
+/// The revision that a client speaks, and what it can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Negotiated {
     pub revision: Revision,
@@ -24,14 +26,16 @@ impl Negotiated {
     }
 }
 
-/// The terms that answer an `initialize` request.
-pub(crate) fn handshake(message: &str) -> Result<Negotiated, Error> {
+/// What the server agrees to in answer to an `initialize` request.
+pub(crate) fn handshake(message: RawJson<'_>) -> Result<Negotiated, Error> {
     let params = envelope::raw_params(message);
-    let wanted = envelope::required("protocolVersion", json::member(params, "protocolVersion"))?;
+    let wanted = envelope::required("protocolVersion", params.member("protocolVersion"))?;
     let revision = Revision::parse(&wanted)
         .filter(|revision| !revision.is_stateless())
         .unwrap_or(Revision::LATEST_WITH_HANDSHAKE);
-    let capabilities = json::member(params, "capabilities").unwrap_or("{}");
+    let capabilities = params
+        .member("capabilities")
+        .unwrap_or(RawJson::EMPTY_OBJECT);
     Ok(Negotiated {
         revision,
         capabilities: ClientCapabilities::parse(capabilities, revision),
@@ -41,14 +45,14 @@ pub(crate) fn handshake(message: &str) -> Result<Negotiated, Error> {
 /// The revision in force where a message states none. `headers` are those of Streamable HTTP.
 pub(crate) fn assumed(agreed: Option<Negotiated>, headers: Option<&HeaderMap>) -> Revision {
     match (agreed, headers) {
-        (Some(terms), _) => terms.revision,
+        (Some(agreed), _) => agreed.revision,
         (None, Some(headers)) => mirror::revision(headers).unwrap_or(Revision::UNLABELLED_HTTP),
         (None, None) => Revision::LATEST_WITH_HANDSHAKE,
     }
 }
 
 /// `agreed` is what a handshake settled, if there was one.
-pub(crate) fn terms(
+pub(crate) fn for_request(
     request: &Request<'_>,
     agreed: Option<Negotiated>,
     headers: Option<&HeaderMap>,
@@ -70,7 +74,7 @@ pub(crate) fn terms(
         {
             return Err(missing(VERSION_KEY));
         }
-        // It is how a client learns which revision to state, so it need state none.
+        // A client calls this to learn the revisions, so it cannot be asked to name one.
         if request.method == method::DISCOVER {
             return Ok(Negotiated::bare(Revision::LATEST));
         }
@@ -88,7 +92,7 @@ pub(crate) fn terms(
     if !revision.is_stateless() {
         return Ok(agreed.unwrap_or(Negotiated::bare(revision)));
     }
-    let capabilities = meta.capabilities.filter(|json| json.starts_with('{'));
+    let capabilities = meta.capabilities.filter(|json| json.is_object());
     let capabilities = capabilities.ok_or_else(|| missing(CAPABILITIES_KEY))?;
     Ok(Negotiated {
         revision,

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::json::Object;
+use super::json::{Object, RawJson};
 use super::method;
 use super::revision::Revision;
 
@@ -33,7 +33,7 @@ pub enum LogLevel {
     Emergency,
 }
 
-/// Something that changed on the server.
+/// Something that changed on the server. Replicas send it to each other, so its JSON is a stored format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Change {
@@ -46,7 +46,7 @@ pub(crate) enum Change {
 /// The changes that a client wants to hear of.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub(crate) struct Interests {
+pub(crate) struct SubscriptionFilter {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tools_list_changed: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -61,13 +61,13 @@ pub(crate) struct Interests {
 
 pub(crate) fn notification(
     method: &str,
-    subscription: Option<&str>,
+    subscription: Option<RawJson<'_>>,
     fill: impl FnOnce(&mut Object<'_>),
 ) -> Vec<u8> {
     let mut out = Vec::with_capacity(160);
     {
-        let mut message = Object::new(&mut out);
-        message.raw("jsonrpc", "\"2.0\"").field("method", method);
+        let mut message = Object::message(&mut out);
+        message.field("method", method);
         let mut params = Object::new(message.key("params"));
         if let Some(id) = subscription {
             Object::new(params.key("_meta")).raw(SUBSCRIPTION_KEY, id);
@@ -77,8 +77,8 @@ pub(crate) fn notification(
     out
 }
 
-/// `subscription` is the id of the `subscriptions/listen` request, as JSON.
-pub(crate) fn changed(change: &Change, subscription: Option<&str>) -> Vec<u8> {
+/// `subscription` is the id of the `subscriptions/listen` request.
+pub(crate) fn changed(change: &Change, subscription: Option<RawJson<'_>>) -> Vec<u8> {
     let (method, uri) = match change {
         Change::Tools => ("notifications/tools/list_changed", None),
         Change::Resources => ("notifications/resources/list_changed", None),
@@ -90,19 +90,18 @@ pub(crate) fn changed(change: &Change, subscription: Option<&str>) -> Vec<u8> {
     })
 }
 
-pub(crate) fn acknowledged(interests: &Interests, subscription: &str) -> Vec<u8> {
+pub(crate) fn acknowledged(filter: &SubscriptionFilter, subscription: RawJson<'_>) -> Vec<u8> {
     notification(
         "notifications/subscriptions/acknowledged",
         Some(subscription),
         |params| {
-            params.field("notifications", interests);
+            params.field("notifications", filter);
         },
     )
 }
 
-/// `token` is JSON.
 pub(crate) fn progress(
-    token: &str,
+    token: RawJson<'_>,
     done: f64,
     total: Option<f64>,
     message: Option<&str>,
@@ -112,9 +111,9 @@ pub(crate) fn progress(
         // `Display` leaves the fraction off a whole number, which clients with integer fields need.
         params
             .raw("progressToken", token)
-            .raw("progress", &done.to_string());
+            .raw("progress", RawJson::trusted(&done.to_string()));
         if let Some(total) = total.filter(|total| total.is_finite()) {
-            params.raw("total", &total.to_string());
+            params.raw("total", RawJson::trusted(&total.to_string()));
         }
         params.optional(
             "message",

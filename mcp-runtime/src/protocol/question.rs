@@ -1,9 +1,10 @@
 //! What a server may ask of a client, and how the answers read.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::capabilities::Capability;
+use super::json::{RawJson, check_tree_size};
 use super::revision::Revision;
 use super::sampling::Sampling;
 use crate::{Error, ErrorKind, support};
@@ -73,7 +74,7 @@ impl Question {
     }
 }
 
-/// Spells choices that have titles as 2025-06-18 does.
+/// 2025-06-18 has no `oneOf` in a form, and lists titled choices as `enum` and `enumNames`.
 fn with_plain_choices(mut schema: Value) -> Value {
     let fields = schema.get_mut("properties").and_then(Value::as_object_mut);
     for field in fields
@@ -90,6 +91,32 @@ fn with_plain_choices(mut schema: Value) -> Value {
     schema
 }
 
+/// The client's result for a request of ours, or its error as one of ours.
+pub(crate) fn read_response(outcome: Result<RawJson<'_>, RawJson<'_>>) -> Result<Value, Error> {
+    let result = outcome.map_err(|error| {
+        let message = error.member("message").and_then(RawJson::string);
+        let message = support::excerpt(&message.unwrap_or_default());
+        Error::of(
+            ErrorKind::Declined,
+            format_args!("the client refused: {message}"),
+        )
+    })?;
+    check_tree_size(result).map_err(malformed_answer)?;
+    serde_json::from_str(result.as_str()).map_err(malformed_answer)
+}
+
+/// The answers in a request's `inputResponses`, by the keys of their questions.
+pub(crate) fn input_responses(
+    sent: Option<Map<String, Value>>,
+) -> Result<Map<String, Value>, Error> {
+    match sent {
+        Some(answers) if answers.values().all(Value::is_object) => Ok(answers),
+        _ => Err(super::rpc_error::invalid_params(
+            "`inputResponses` must be an object of objects",
+        )),
+    }
+}
+
 /// What the user entered, if they accepted.
 pub(crate) fn accepted(mut answer: Value, message: &str) -> Result<Value, Error> {
     match answer["action"].as_str() {
@@ -104,11 +131,13 @@ pub(crate) fn accepted(mut answer: Value, message: &str) -> Result<Value, Error>
             ErrorKind::Cancelled,
             format_args!("the user dismissed the question: {message}"),
         )),
-        _ => Err(misshapen("`action` must be accept, decline or cancel")),
+        _ => Err(malformed_answer(
+            "`action` must be accept, decline or cancel",
+        )),
     }
 }
 
-pub(crate) fn misshapen(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn malformed_answer(cause: impl std::fmt::Display) -> Error {
     super::rpc_error::invalid_params(format_args!("the client's answer is malformed: {cause}"))
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::content::Blob;
+use super::blob::Blob;
 use super::metadata::{Icon, Meta};
 use super::revision::Revision;
 
@@ -48,7 +48,7 @@ impl ResourceContents {
         self
     }
 
-    /// States the format.
+    /// TypeMap the format.
     #[must_use]
     pub fn with_mime_type(mut self, mime_type: impl Into<String>) -> Self {
         self.mime_type = Some(mime_type.into());
@@ -99,7 +99,7 @@ impl ResourceContents {
     }
 
     /// Fills in what the handler left open.
-    pub(crate) fn completed(mut self, uri: &str, mime_type: Option<&str>) -> Self {
+    pub(crate) fn with_defaults(mut self, uri: &str, mime_type: Option<&str>) -> Self {
         if self.uri.is_empty() {
             uri.clone_into(&mut self.uri);
         }

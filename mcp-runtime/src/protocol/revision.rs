@@ -111,7 +111,6 @@ impl Revision {
     }
 
     /// The client expects a stream to open with an empty event, and to be closed before its end.
-    #[cfg(feature = "http")]
     pub(crate) fn has_stream_polling(self) -> bool {
         self == Self::V2025_11_25
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde_json::{Value, json};
 
-use super::json::Object;
+use super::json::{Object, RawJson};
 use super::revision::Revision;
 use crate::support::excerpt;
 use crate::{Error, ErrorKind};
@@ -102,7 +102,6 @@ pub(crate) fn code(error: &Error, revision: Revision) -> i32 {
 }
 
 /// The HTTP status of a well-formed request that failed.
-#[cfg(feature = "http")]
 pub(crate) fn http_status(error: &Error, revision: Revision) -> http::StatusCode {
     use http::StatusCode;
     match error.kind() {
@@ -126,12 +125,11 @@ pub(crate) fn object(error: &Error, revision: Revision) -> Value {
     object
 }
 
-/// A whole error response. `id` is JSON.
-pub(crate) fn response(id: Option<&str>, error: &Error, revision: Revision) -> Vec<u8> {
+/// A whole error response.
+pub(crate) fn response(id: Option<RawJson<'_>>, error: &Error, revision: Revision) -> Vec<u8> {
     let mut out = Vec::new();
-    let mut response = Object::new(&mut out);
-    response.raw("jsonrpc", "\"2.0\"");
-    if let Some(id) = id.or((!revision.omits_unknown_id()).then_some("null")) {
+    let mut response = Object::message(&mut out);
+    if let Some(id) = id.or((!revision.omits_unknown_id()).then_some(RawJson::NULL)) {
         response.raw("id", id);
     }
     response.field("error", &object(error, revision));

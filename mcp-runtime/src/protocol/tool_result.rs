@@ -6,10 +6,10 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::content::Content;
-use super::json::{self, Object};
+use super::json::{self, Object, RawJson};
 use super::metadata::Meta;
 use super::revision::Revision;
-use super::text::Text;
+use super::shared::SharedJson;
 use crate::Error;
 use mcp_runtime_schema as schema;
 
@@ -28,13 +28,15 @@ use mcp_runtime_schema as schema;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ToolResult {
     content: Vec<Content>,
-    /// As JSON.
-    structured: Option<Text>,
+    structured: Option<SharedJson>,
     is_error: bool,
     meta: Option<Box<Meta>>,
 }
 
 impl ToolResult {
+    /// The text of the result of a tool that returned `None`.
+    pub(crate) const NOTHING_FOUND: &str = "Nothing found.";
+
     /// A success with no content.
     pub fn new() -> Self {
         Self::default()
@@ -114,7 +116,7 @@ impl ToolResult {
         let json = self
             .structured_json()
             .ok_or("the result has no structured content")?;
-        Ok(serde_json::from_str(json)?)
+        Ok(serde_json::from_str(json.as_str())?)
     }
 
     /// Whether the call failed.
@@ -132,12 +134,12 @@ impl ToolResult {
         let json = on_one_line(json);
         Self {
             structured: Some(json.clone()),
-            ..Content::shared_text(json).into()
+            ..Content::shared_text(json.into_text()).into()
         }
     }
 
-    pub(crate) fn structured_json(&self) -> Option<&str> {
-        self.structured.as_deref()
+    pub(crate) fn structured_json(&self) -> Option<RawJson<'_>> {
+        self.structured.as_ref().map(SharedJson::raw)
     }
 
     pub(super) fn size_hint(&self) -> usize {
@@ -147,7 +149,7 @@ impl ToolResult {
             .filter_map(Content::as_text)
             .map(str::len)
             .sum();
-        text + text / 4 + self.structured_json().map_or(0, str::len)
+        text + text / 4 + self.structured_json().map_or(0, |json| json.as_str().len())
     }
 
     /// Writes all but `_meta`, which it hands back. `wrapped` says that the tool's output schema is
@@ -165,30 +167,32 @@ impl ToolResult {
                 .iter()
                 .any(|content| content.as_text().is_some())
         {
-            self.content.push(Content::shared_text(json));
+            self.content.push(Content::shared_text(json.into_text()));
         }
         json::array(result.key("content"), self.content, |out, content| {
             content.write(out, revision)
         });
-        if let Some(json) = &self.structured {
-            if revision.structured_content_may_be_any_value() || (!wrapped && json.starts_with('{'))
-            {
+        if let Some(json) = self.structured.as_ref().map(SharedJson::raw) {
+            if revision.structured_content_may_be_any_value() || (!wrapped && json.is_object()) {
                 result.raw("structuredContent", json);
             } else {
                 Object::new(result.key("structuredContent")).raw("result", json);
             }
         }
-        result.raw("isError", if self.is_error { "true" } else { "false" });
+        result.raw(
+            "isError",
+            RawJson::trusted(if self.is_error { "true" } else { "false" }),
+        );
         self.meta
     }
 }
 
 /// A `RawValue` keeps its line breaks, which would split a message on stdio or in an event stream.
-fn on_one_line(json: String) -> Text {
-    match memchr::memchr2(b'\n', b'\r', json.as_bytes()) {
-        Some(_) => json.replace(['\n', '\r'], " ").into(),
-        None => json.into(),
-    }
+fn on_one_line(json: String) -> SharedJson {
+    SharedJson::trusted(match memchr::memchr2(b'\n', b'\r', json.as_bytes()) {
+        Some(_) => json.replace(['\n', '\r'], " "),
+        None => json,
+    })
 }
 
 impl<T: Into<Content>> From<T> for ToolResult {
@@ -230,7 +234,10 @@ fn even_null<'de, D: Deserializer<'de>>(
 
 impl Serialize for ToolResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let structured = self.structured_json().map(serde_json::from_str).transpose();
+        let structured = self
+            .structured_json()
+            .map(|json| serde_json::from_str(json.as_str()))
+            .transpose();
         let wire = Wire {
             content: self.content.clone(),
             structured_content: structured.map_err(serde::ser::Error::custom)?,

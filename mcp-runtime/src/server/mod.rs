@@ -1,20 +1,19 @@
 //! The builder that users describe a server with.
 
 mod convert;
-pub(crate) mod serve;
-mod start;
 
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
 pub use self::convert::IntoServer;
-use crate::context::States;
-use crate::dispatch::catalogue::Item;
-use crate::dispatch::{Adoption, Blueprint, Identity, Mask};
-use crate::handler::{Middleware, Sealed};
-use crate::private::IntoService;
-use crate::protocol::capabilities::Offer;
+use crate::catalogue::Merge;
+use crate::context::TypeMap;
+use crate::dispatch::slots::Slots;
+use crate::dispatch::{Identity, ServerConfig};
+use crate::handler::registry::{Defined, IntoService};
+use crate::handler::{Mask, Sealed};
+use crate::protocol::capabilities::ServerCapabilities;
 use crate::{
     Call, Error, Icon, IntoPrompt, IntoResource, IntoTool, Next, Outcome, ServerHandle, Settings,
 };
@@ -26,8 +25,12 @@ use crate::{
 /// duplicate name or missing state, are reported together when it starts.
 #[must_use = "a server does nothing until it is served"]
 pub struct Server {
-    pub(crate) blueprint: Blueprint,
-    mistakes: Vec<String>,
+    pub(crate) config: ServerConfig,
+    /// What the builder methods of features leave for those features' own start-up.
+    pub(crate) options: TypeMap,
+    /// A builder method has asked for authorization, whatever the settings say.
+    pub(crate) requires_tokens: bool,
+    pub(crate) mistakes: Vec<String>,
 }
 
 impl Server {
@@ -37,7 +40,7 @@ impl Server {
     }
 
     fn named(name: String, version: String) -> Self {
-        let blueprint = Blueprint {
+        let config = ServerConfig {
             identity: Identity::default(),
             settings: Settings {
                 name,
@@ -45,13 +48,14 @@ impl Server {
                 ..Settings::default()
             },
             handle: ServerHandle::new(),
-            states: States::default(),
+            states: TypeMap::default(),
             middleware: Vec::new(),
-            extensions: Vec::new(),
-            parts: States::default(),
+            slots: Slots::default(),
         };
         Self {
-            blueprint,
+            config,
+            options: TypeMap::default(),
+            requires_tokens: false,
             mistakes: Vec::new(),
         }
     }
@@ -78,25 +82,25 @@ impl Server {
     /// Adds every item of a [`#[service]`](macro@crate::service) value, or of an `Arc` of one.
     #[track_caller]
     pub fn service<M>(self, service: impl IntoService<M>) -> Self {
-        service.add_to(self)
+        self.add_all(service.into_items())
     }
 
     /// Adds every item of another server. They keep that server's state and middleware, inside this
     /// one's. Its handles go on working, and its name and settings are dropped.
     #[track_caller]
     pub fn merge(self, other: Self) -> Self {
-        self.adopt(String::new(), other)
+        self.merge_with_prefix(String::new(), other)
     }
 
     /// Like [`merge`](Self::merge), with `prefix_` before each name. URIs stay as they are.
     #[track_caller]
     pub fn nest(self, prefix: &str, other: Self) -> Self {
-        self.adopt(format!("{prefix}_"), other)
+        self.merge_with_prefix(format!("{prefix}_"), other)
     }
 
     /// Gives handlers a value, which they take as [`State<T>`](crate::State). There is one for each type.
     pub fn state<T: Send + Sync + 'static>(mut self, value: T) -> Self {
-        self.blueprint.states.insert(value);
+        self.config.states.insert(value);
         self
     }
 
@@ -118,7 +122,7 @@ impl Server {
     where
         F: Future<Output = Result<Outcome, Error>> + Send + 'static,
     {
-        self.blueprint
+        self.config
             .middleware
             .push(Arc::new(move |call, next| Box::pin(middleware(call, next))));
         self
@@ -129,16 +133,8 @@ impl Server {
     pub fn mask_errors(mut self, mask: impl Fn(&Error) -> String + Send + Sync + 'static) -> Self {
         let mask = Mask(Arc::new(mask));
         // Completers and the listers of templates pass through no middleware, and look for it here.
-        self.blueprint.states.insert(mask.clone());
-        let outermost: Middleware = Arc::new(move |call, next| {
-            let mask = mask.clone();
-            Box::pin(async move {
-                next.run()
-                    .await
-                    .map_err(|error| mask.apply(call.name(), error))
-            })
-        });
-        self.blueprint.middleware.insert(0, outermost);
+        self.config.states.insert(mask.clone());
+        self.config.middleware.insert(0, mask.into_middleware());
         self
     }
 
@@ -152,37 +148,37 @@ impl Server {
     /// });
     /// ```
     pub fn configure(mut self, change: impl FnOnce(&mut Settings)) -> Self {
-        change(&mut self.blueprint.settings);
+        change(&mut self.config.settings);
         self
     }
 
     /// Tells the model how to use the server as a whole.
     pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
-        self.blueprint.identity.instructions = Some(instructions.into());
+        self.config.identity.instructions = Some(instructions.into());
         self
     }
 
     /// Sets a name for people to read.
     pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.blueprint.identity.label.title = Some(title.into());
+        self.config.identity.label.title = Some(title.into());
         self
     }
 
     /// Tells people what the server is for.
     pub fn description(mut self, description: impl Into<String>) -> Self {
-        self.blueprint.identity.label.description = Some(description.into());
+        self.config.identity.label.description = Some(description.into());
         self
     }
 
     /// Adds an icon.
     pub fn icon(mut self, icon: impl Into<Icon>) -> Self {
-        self.blueprint.identity.label.icons.push(icon.into());
+        self.config.identity.label.icons.push(icon.into());
         self
     }
 
     /// Sets the URL of the server's web site.
     pub fn website(mut self, url: impl Into<String>) -> Self {
-        self.blueprint.identity.website = Some(url.into());
+        self.config.identity.website = Some(url.into());
         self
     }
 
@@ -191,18 +187,25 @@ impl Server {
     /// Since the handle may add anything later, the server then declares tools, resources and prompts
     /// even while it has none.
     pub fn handle(&self) -> ServerHandle {
-        self.blueprint.handle.widen_offer(Offer {
+        self.config.handle.declare(ServerCapabilities {
             tools: true,
             resources: true,
             prompts: true,
         });
-        self.blueprint.handle.clone()
+        self.config.handle.clone()
     }
 
     #[track_caller]
-    pub(crate) fn add<T: Item>(mut self, item: Result<T, Error>) -> Self {
-        if let Err(error) = item.and_then(|item| self.blueprint.handle.add(item)) {
-            self.note(&error);
+    fn add(self, item: Defined) -> Self {
+        self.add_all(vec![item])
+    }
+
+    #[track_caller]
+    fn add_all(mut self, items: Vec<Defined>) -> Self {
+        for item in items {
+            if let Err(mistake) = self.config.handle.define(item) {
+                self.note(&mistake);
+            }
         }
         self
     }
@@ -214,30 +217,27 @@ impl Server {
     }
 
     #[track_caller]
-    fn adopt(mut self, prefix: String, other: Self) -> Self {
-        let protected = other.blueprint.settings.auth.is_configured();
-        #[cfg(feature = "auth")]
-        let protected = protected || crate::features::auth::has_verifier(&other.blueprint);
-        if protected {
+    fn merge_with_prefix(mut self, prefix: String, other: Self) -> Self {
+        if other.requires_tokens || other.config.settings.auth.is_configured() {
             self.note(&Error::setup(
                 "a merged server's authorization would be lost: set it on the outer server",
             ));
         }
-        let Blueprint {
+        let ServerConfig {
             handle,
             mut states,
             middleware,
             ..
-        } = other.blueprint;
+        } = other.config;
         states.insert(handle.clone());
-        let adoption = Adoption {
-            parent: self.blueprint.handle.clone(),
+        let merge = Merge {
+            parent: self.config.handle.clone(),
             prefix,
             states: Arc::new(states),
             middleware,
         };
         self.mistakes.extend(other.mistakes);
-        for mistake in handle.merge_into(adoption) {
+        for mistake in handle.merge_into(merge) {
             self.note(&mistake);
         }
         self
@@ -246,7 +246,7 @@ impl Server {
 
 impl fmt::Debug for Server {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Settings { name, version, .. } = &self.blueprint.settings;
+        let Settings { name, version, .. } = &self.config.settings;
         formatter
             .debug_struct("Server")
             .field("name", name)

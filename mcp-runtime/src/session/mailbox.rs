@@ -57,7 +57,7 @@ impl Mailbox {
         }
     }
 
-    /// Sends a message that says nothing new while its twin is still waiting.
+    /// Sends a message unless an equal one is still waiting.
     pub(crate) fn send_once(&self, message: Vec<u8>) {
         self.send_if(Mail::Message(message), |queue, mail| {
             queue.bytes < BACKLOG && !queue.mail.contains(mail)
@@ -94,7 +94,7 @@ impl Mailbox {
         }
     }
 
-    /// Tells the handler to give up. A reply may still follow.
+    /// Asks the handler to give up. A reply may still follow.
     pub(crate) fn stop(&self) {
         self.raise(STOPPED);
     }

@@ -1,13 +1,9 @@
 //! The way back to a client: queues that handlers fill and transports drain.
 
-mod hub;
 mod mailbox;
-#[cfg(any(feature = "redis", feature = "tasks"))]
-pub(crate) mod replicas;
+mod notifier;
 mod state;
 
-pub(crate) use self::hub::{Hub, Subscription};
 pub(crate) use self::mailbox::{Mail, Mailbox};
-#[cfg(feature = "redis")]
-pub(crate) use self::state::Errand;
-pub(crate) use self::state::{Registration, Session};
+pub(crate) use self::notifier::{Notifier, Subscription};
+pub(crate) use self::state::{InFlight, Session, SessionUpdate};

@@ -7,66 +7,87 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{Mail, Mailbox, Subscription};
+use super::{Mail, Mailbox, Notifier, Subscription};
+use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
+use crate::protocol::notification::{self, SubscriptionFilter};
 use crate::protocol::question::{self, Question};
-use crate::protocol::text::Text;
-use crate::protocol::{json, notification};
+use crate::protocol::shared::SharedJson;
 use crate::support::{self, Defer, lock};
-use crate::{Error, ErrorKind, LogLevel};
+use crate::{Error, LogLevel};
 
 #[derive(Default)]
 pub(crate) struct Session {
     /// Notifications that belong to no request.
     pub mailbox: Arc<Mailbox>,
     /// What fills `mailbox`, once the handshake is done.
-    pub subscription: OnceLock<Subscription>,
+    subscription: OnceLock<Subscription>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    terms: Option<Negotiated>,
+    negotiated: Option<Negotiated>,
     log_level: Option<LogLevel>,
-    /// The client's requests in flight, by their ids as JSON.
-    requests: HashMap<Text, Arc<Mailbox>>,
+    /// The client's requests in flight, by their ids.
+    requests: HashMap<SharedJson, Arc<Mailbox>>,
     /// Our requests in flight.
     questions: HashMap<String, oneshot::Sender<Result<Value, Error>>>,
     hung_up: bool,
-    /// `None` unless other replicas serve this session too.
-    errands: Option<Vec<Errand>>,
+    /// `None` until [`Session::record_updates`].
+    updates: Option<Vec<SessionUpdate>>,
 }
 
-/// Something from a client that the other replicas must hear of.
+/// Something that a client asked of its session, which a copy of the session in another process can
+/// [`apply`](Session::apply). Its JSON is a stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Errand {
+pub(crate) enum SessionUpdate {
     LogLevel(LogLevel),
     Subscribe(String),
     Unsubscribe(String),
-    /// For a request that is not in flight here.
-    Cancel(String),
-    /// To a question that was not asked here.
-    Answer(String, Result<String, String>),
+    /// Cancels a request that is not in flight here.
+    Cancel(SharedJson),
+    /// Answers a question that was not asked here: its id, and the result or the error.
+    Answer(SharedJson, Result<SharedJson, SharedJson>),
     Delete,
 }
 
 impl Session {
-    pub(crate) fn terms(&self) -> Option<Negotiated> {
-        lock(&self.state).terms
+    /// Starts a session whose handshake is done, here or in an earlier process.
+    pub(crate) fn open(&self, negotiated: Negotiated, notifier: &Arc<Notifier>) {
+        lock(&self.state).negotiated = Some(negotiated);
+        self.listen(notifier);
     }
 
-    pub(crate) fn set_terms(&self, terms: Negotiated) {
-        lock(&self.state).terms = Some(terms);
+    /// From now on, the mailbox gets changes to the lists, and is stopped at shutdown.
+    pub(crate) fn listen(&self, notifier: &Arc<Notifier>) {
+        let lists = SubscriptionFilter {
+            tools_list_changed: true,
+            resources_list_changed: true,
+            prompts_list_changed: true,
+            ..SubscriptionFilter::default()
+        };
+        self.subscription
+            .get_or_init(|| notifier.listen(self.mailbox.clone(), None, lists));
     }
 
-    pub(crate) fn log_level(&self) -> LogLevel {
-        lock(&self.state).log_level.unwrap_or(LogLevel::Info)
+    pub(crate) fn subscription(&self) -> Option<&Subscription> {
+        self.subscription.get()
+    }
+
+    pub(crate) fn negotiated(&self) -> Option<Negotiated> {
+        lock(&self.state).negotiated
+    }
+
+    /// `None` until the client chooses one.
+    pub(crate) fn log_level(&self) -> Option<LogLevel> {
+        lock(&self.state).log_level
     }
 
     pub(crate) fn set_log_level(&self, level: LogLevel) {
         lock(&self.state).log_level = Some(level);
-        self.note(|| Errand::LogLevel(level));
+        self.record(|| SessionUpdate::LogLevel(level));
     }
 
     /// Returns false if the session already has `limit` other URIs.
@@ -74,7 +95,7 @@ impl Session {
         let subscription = self.subscription.get();
         let added = subscription.is_some_and(|subscription| subscription.add(uri, limit));
         if added {
-            self.note(|| Errand::Subscribe(uri.to_owned()));
+            self.record(|| SessionUpdate::Subscribe(uri.to_owned()));
         }
         added
     }
@@ -83,46 +104,38 @@ impl Session {
         if let Some(subscription) = self.subscription.get() {
             subscription.remove(uri);
         }
-        self.note(|| Errand::Unsubscribe(uri.to_owned()));
-    }
-
-    fn note(&self, errand: impl FnOnce() -> Errand) {
-        if let Some(errands) = &mut lock(&self.state).errands {
-            errands.push(errand());
-        }
+        self.record(|| SessionUpdate::Unsubscribe(uri.to_owned()));
     }
 
     /// Lets `notifications/cancelled` find a request, for as long as the result is kept.
-    pub(crate) fn register(self: &Arc<Self>, id: Text, mailbox: &Arc<Mailbox>) -> Registration {
+    pub(crate) fn register(self: &Arc<Self>, id: SharedJson, mailbox: &Arc<Mailbox>) -> InFlight {
         lock(&self.state)
             .requests
             .insert(id.clone(), mailbox.clone());
-        Registration {
+        InFlight {
             session: self.clone(),
             id,
         }
     }
 
-    /// `id` is JSON.
-    pub(crate) fn cancel(&self, id: &str) {
+    pub(crate) fn has_requests_in_flight(&self) -> bool {
+        !lock(&self.state).requests.is_empty()
+    }
+
+    pub(crate) fn cancel(&self, id: RawJson<'_>) {
         if !self.cancel_here(id) {
-            self.note(|| Errand::Cancel(id.to_owned()));
+            self.record(|| SessionUpdate::Cancel(id.into()));
         }
     }
 
-    fn cancel_here(&self, id: &str) -> bool {
-        let mailbox = lock(&self.state).requests.remove(id);
+    fn cancel_here(&self, id: RawJson<'_>) -> bool {
+        let mailbox = lock(&self.state).requests.remove(id.as_str());
         mailbox.map(|mailbox| mailbox.abandon()).is_some()
     }
 
     /// Sends a request on the stream of the call that needs it, and waits for the answer.
     pub(crate) async fn ask(&self, question: Question, mailbox: &Mailbox) -> Result<Value, Error> {
-        let gone = || {
-            Error::of(
-                ErrorKind::Cancelled,
-                "the client went away before it answered",
-            )
-        };
+        let gone = || Error::cancelled("the client went away before it answered");
         let id = support::random_id()?;
         let (sender, answer) = oneshot::channel();
         {
@@ -145,43 +158,31 @@ impl Session {
             }
         });
         mailbox.send(Mail::Message(question.into_request(&id)));
-        let unreachable = async {
-            self.subscription.get()?.hub.unreachable.stopped().await;
+        let shutting_down = async {
+            self.subscription.get()?.no_more_answers().await;
             Some(())
         };
         tokio::select! {
-            Some(()) = unreachable => Err(Error::of(ErrorKind::Internal, "the server is shutting down; call again")),
+            Some(()) = shutting_down => Err(Error::internal("the server is shutting down; call again")),
             answer = answer => answer.unwrap_or_else(|_| Err(gone())),
             () = mailbox.stopped() => Err(gone()),
         }
     }
 
-    /// `id` and both sides of `outcome` are JSON.
-    pub(crate) fn answer(&self, id: &str, outcome: Result<&str, &str>) {
+    /// Takes the client's result or error for a request of ours.
+    pub(crate) fn answer(&self, id: RawJson<'_>, outcome: Result<RawJson<'_>, RawJson<'_>>) {
         if !self.answer_here(id, outcome) {
-            self.note(|| {
-                Errand::Answer(id.to_owned(), outcome.map(Into::into).map_err(Into::into))
-            });
+            let outcome = || outcome.map(Into::into).map_err(Into::into);
+            self.record(|| SessionUpdate::Answer(id.into(), outcome()));
         }
     }
 
-    fn answer_here(&self, id: &str, outcome: Result<&str, &str>) -> bool {
-        let waiting = json::string(id).and_then(|id| lock(&self.state).questions.remove(&*id));
+    fn answer_here(&self, id: RawJson<'_>, outcome: Result<RawJson<'_>, RawJson<'_>>) -> bool {
+        let waiting = id
+            .string()
+            .and_then(|id| lock(&self.state).questions.remove(&*id));
         let Some(waiting) = waiting else { return false };
-        let _ = waiting.send(match outcome {
-            Ok(result) => json::check_tree_size(result)
-                .map_err(question::misshapen)
-                .and_then(|()| serde_json::from_str(result).map_err(question::misshapen)),
-            Err(error) => {
-                let message = json::member(error, "message")
-                    .and_then(json::string)
-                    .unwrap_or_default();
-                Err(Error::of(
-                    ErrorKind::Declined,
-                    format_args!("the client refused: {}", support::excerpt(&message)),
-                ))
-            }
-        });
+        let _ = waiting.send(question::read_response(outcome));
         true
     }
 
@@ -199,57 +200,53 @@ impl Session {
         requests.values().for_each(|mailbox| mailbox.abandon());
         self.mailbox.abandon();
     }
-}
 
-#[cfg(feature = "redis")]
-impl Session {
-    /// From now on, collects errands.
-    pub(crate) fn share(&self) {
-        lock(&self.state).errands.get_or_insert_default();
+    /// From now on, keeps each update until [`take_updates`](Self::take_updates).
+    pub(crate) fn record_updates(&self) {
+        lock(&self.state).updates.get_or_insert_default();
     }
 
-    pub(crate) fn take_errands(&self) -> Vec<Errand> {
-        let errands = &mut lock(&self.state).errands;
-        errands.as_mut().map(std::mem::take).unwrap_or_default()
+    pub(crate) fn take_updates(&self) -> Vec<SessionUpdate> {
+        let updates = &mut lock(&self.state).updates;
+        updates.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    /// Does what the client asked of another replica.
-    pub(crate) fn run_errand(&self, errand: &Errand) {
-        match (errand, self.subscription.get()) {
-            (Errand::LogLevel(level), _) => lock(&self.state).log_level = Some(*level),
-            (Errand::Subscribe(uri), Some(subscription)) => _ = subscription.add(uri, usize::MAX),
-            (Errand::Unsubscribe(uri), Some(subscription)) => subscription.remove(uri),
-            (Errand::Subscribe(_) | Errand::Unsubscribe(_), None) => {}
-            (Errand::Cancel(id), _) => _ = self.cancel_here(id),
-            (Errand::Answer(id, outcome), _) => {
-                self.answer_here(id, outcome.as_deref().map_err(String::as_str));
-            }
-            (Errand::Delete, _) => self.end(),
+    fn record(&self, update: impl FnOnce() -> SessionUpdate) {
+        if let Some(updates) = &mut lock(&self.state).updates {
+            updates.push(update());
         }
     }
 
-    /// The errands that would bring a new session to this one's state.
-    pub(crate) fn as_errands(&self) -> Vec<Errand> {
-        let level = lock(&self.state).log_level.map(Errand::LogLevel);
-        let watched = self.subscription.get().map(Subscription::watched);
-        let uris = watched
-            .into_iter()
-            .flatten()
-            .filter_map(|change| match change {
-                notification::Change::Resource(uri) => Some(Errand::Subscribe(uri)),
-                _ => None,
-            });
-        uris.chain(level).collect()
+    /// Does what the client asked of another copy of this session, without recording it.
+    pub(crate) fn apply(&self, update: &SessionUpdate) {
+        match (update, self.subscription.get()) {
+            (SessionUpdate::LogLevel(level), _) => lock(&self.state).log_level = Some(*level),
+            (SessionUpdate::Subscribe(uri), Some(subscription)) => {
+                _ = subscription.add(uri, usize::MAX)
+            }
+            (SessionUpdate::Unsubscribe(uri), Some(subscription)) => subscription.remove(uri),
+            (SessionUpdate::Subscribe(_) | SessionUpdate::Unsubscribe(_), None) => {}
+            (SessionUpdate::Cancel(id), _) => _ = self.cancel_here(id.raw()),
+            (SessionUpdate::Answer(id, outcome), _) => {
+                let outcome = outcome
+                    .as_ref()
+                    .map(SharedJson::raw)
+                    .map_err(SharedJson::raw);
+                self.answer_here(id.raw(), outcome);
+            }
+            (SessionUpdate::Delete, _) => self.end(),
+        }
     }
 }
 
-pub(crate) struct Registration {
+/// Keeps a request cancellable until it is dropped.
+pub(crate) struct InFlight {
     session: Arc<Session>,
-    id: Text,
+    id: SharedJson,
 }
 
-impl Drop for Registration {
+impl Drop for InFlight {
     fn drop(&mut self) {
-        lock(&self.session.state).requests.remove(&*self.id);
+        lock(&self.session.state).requests.remove(&self.id);
     }
 }

@@ -28,7 +28,6 @@ pub struct Auth {
 
 impl Auth {
     /// Holds the static bearer token, which is no setting so that nothing prints or stores it.
-    #[cfg(any(feature = "http", feature = "cli"))]
     pub(crate) const TOKEN_VARIABLE: &str = "MCP_AUTH_TOKEN";
 
     /// Whether anything here asks for authorization.

@@ -56,6 +56,32 @@ pub struct Settings {
     pub code_mode: CodeMode,
 }
 
+/// serde_json refuses more than 128 levels, and a sealed answer adds a few.
+const DEEPEST_NESTING: usize = 120;
+
+impl Settings {
+    /// What is wrong with the settings that every server uses. Each feature checks its own.
+    pub(crate) fn mistakes(&self) -> Vec<String> {
+        let limits = &self.limits;
+        let zeros = [
+            ("page_size", self.page_size == 0),
+            ("http.keep_alive", self.http.keep_alive.is_zero()),
+            ("limits.message_size", limits.message_size == 0),
+            ("limits.nesting", limits.nesting == 0),
+            ("limits.calls_in_flight", limits.calls_in_flight == 0),
+            ("limits.call_time", limits.call_time.is_zero()),
+            ("limits.sessions", limits.sessions == 0),
+            ("limits.read_time", limits.read_time.is_zero()),
+            ("limits.write_time", limits.write_time.is_zero()),
+        ];
+        let zeros = zeros.iter().filter(|(_, is_zero)| *is_zero);
+        let zeros = zeros.map(|(name, _)| format!("{name} must be above zero"));
+        let nesting = (limits.nesting > DEEPEST_NESTING)
+            .then(|| format!("limits.nesting can be at most {DEEPEST_NESTING}"));
+        zeros.chain(nesting).collect()
+    }
+}
+
 /// Leaves out the Redis URL, which may hold a password.
 impl std::fmt::Debug for Settings {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

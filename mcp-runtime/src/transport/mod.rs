@@ -2,4 +2,5 @@
 
 #[cfg(feature = "http")]
 pub(crate) mod http;
+pub(crate) mod shutdown;
 pub(crate) mod stdio;

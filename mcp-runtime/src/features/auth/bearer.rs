@@ -13,7 +13,7 @@ use super::scopes::Scopes;
 use super::verifier::{AnyVerifier, Fault};
 use crate::Principal;
 use crate::support::{BoxFuture, excerpt};
-use crate::transport::http::{Gate, Response, respond};
+use crate::transport::http::{Authenticator, Response, respond};
 
 const LACKS_SCOPE: &str = "the token lacks a scope that this request needs";
 
@@ -48,7 +48,7 @@ impl Door {
     }
 }
 
-impl Gate for BearerGate {
+impl Authenticator for BearerGate {
     fn public(&self, head: &Parts) -> Option<Response> {
         let path = head.uri.path().trim_end_matches('/');
         if !path.starts_with(WELL_KNOWN) || !matches!(head.method, Method::GET | Method::HEAD) {
@@ -63,7 +63,10 @@ impl Gate for BearerGate {
         Some(respond::json(StatusCode::OK, metadata.document.clone()))
     }
 
-    fn admit<'a>(&'a self, head: &'a Parts) -> BoxFuture<'a, Result<Arc<Principal>, Response>> {
+    fn authenticate<'a>(
+        &'a self,
+        head: &'a Parts,
+    ) -> BoxFuture<'a, Result<Arc<Principal>, Response>> {
         Box::pin(async move {
             let door = self.door(head.uri.path());
             let token = bearer_token(&head.headers)

@@ -21,7 +21,7 @@ mod verifier;
 
 use std::sync::Arc;
 
-pub(crate) use self::setup::{gate, has_verifier};
+pub(crate) use self::setup::authenticator;
 pub use self::verifier::{Rejection, Verifier};
 use crate::Server;
 
@@ -46,9 +46,8 @@ impl Server {
     /// With [`oauth`](Self::oauth), clients are still sent to the issuer, and `verifier` takes the place
     /// of all checks of the token, that of its audience included.
     pub fn verifier(mut self, verifier: impl Verifier) -> Self {
-        self.blueprint
-            .parts
-            .insert(setup::OwnVerifier(Arc::new(verifier)));
+        self.requires_tokens = true;
+        self.options.insert(setup::OwnVerifier(Arc::new(verifier)));
         self
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Principal;
-use crate::dispatch::catalogue::{Catalogue, Item, Shelf};
+use crate::catalogue::Catalogue;
+use crate::handler::Item;
 use crate::settings::Auth;
 
 pub(super) struct Scopes {
@@ -34,19 +35,8 @@ impl Scopes {
         match &auth.scopes_supported {
             Some(chosen) => supported.extend(chosen.iter().cloned()),
             None => {
-                let Catalogue {
-                    tools,
-                    resources,
-                    templates,
-                    prompts,
-                    ..
-                } = catalogue;
-                supported.extend(
-                    named(tools)
-                        .chain(named(resources))
-                        .chain(named(templates))
-                        .chain(named(prompts)),
-                );
+                let lists = catalogue.items().filter_map(Item::scope);
+                supported.extend(lists.flat_map(str::split_whitespace).map(str::to_owned));
             }
         }
         // It asks for a refresh token, which is the client's affair.
@@ -83,13 +73,6 @@ impl Scopes {
             .collect();
         Vec::from_iter(all).join(" ")
     }
-}
-
-fn named<T: Item>(shelf: &Shelf<T>) -> impl Iterator<Item = String> {
-    let lists = shelf
-        .values()
-        .filter_map(|entry| entry.item.common().scope.as_deref());
-    lists.flat_map(str::split_whitespace).map(str::to_owned)
 }
 
 fn is_scope(text: &str) -> bool {

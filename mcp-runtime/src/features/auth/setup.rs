@@ -9,32 +9,24 @@ use super::scopes::Scopes;
 use super::static_token::StaticToken;
 use super::url::parse_issuer;
 use super::verifier::AnyVerifier;
-use crate::Error;
-use crate::dispatch::Blueprint;
 use crate::settings::Auth;
-use crate::transport::http::Gate;
+use crate::transport::http::Authenticator;
+use crate::{Error, Server};
 
 /// What [`Server::verifier`](crate::Server::verifier) was given.
 pub(super) struct OwnVerifier(pub Arc<dyn AnyVerifier>);
 
 type VerifierForAudiences = Box<dyn Fn(&[String]) -> Arc<dyn AnyVerifier>>;
 
-pub(crate) fn has_verifier(blueprint: &Blueprint) -> bool {
-    blueprint.parts.get::<OwnVerifier>().is_some()
-}
-
-pub(crate) fn gate(blueprint: &mut Blueprint) -> Result<Option<Arc<dyn Gate>>, Error> {
-    let gate = build(blueprint).map_err(Error::setup)?;
+pub(crate) fn authenticator(server: &mut Server) -> Result<Option<Arc<dyn Authenticator>>, Error> {
+    let gate = build(server).map_err(Error::setup)?;
     Ok(gate.map(|gate| Arc::new(gate) as _))
 }
 
-fn build(blueprint: &mut Blueprint) -> Result<Option<BearerGate>, String> {
+fn build(server: &mut Server) -> Result<Option<BearerGate>, String> {
     let token = StaticToken::from_environment()?;
-    let own = blueprint
-        .parts
-        .get::<OwnVerifier>()
-        .map(|own| own.0.clone());
-    let auth = &blueprint.settings.auth;
+    let own = server.options.get::<OwnVerifier>().map(|own| own.0.clone());
+    let auth = &server.config.settings.auth;
     if token.is_none() && own.is_none() && !auth.is_configured() {
         return Ok(None);
     }
@@ -45,13 +37,13 @@ fn build(blueprint: &mut Blueprint) -> Result<Option<BearerGate>, String> {
         ));
     }
     let verifier = own.or(token.map(|token| Arc::new(token) as _));
-    let scopes = Scopes::new(auth, &blueprint.handle.catalogue())?;
+    let scopes = Scopes::new(auth, &server.config.handle.catalogue())?;
     let resource = auth.resource.as_deref().map(Resource::new).transpose()?;
     let host = resource.as_ref().map(|resource| resource.host().to_owned());
 
     let (endpoint, legacy) = match (&auth.issuer, resource, verifier) {
         (Some(issuer), Some(resource), own) => {
-            oauth_doors(blueprint, issuer, &resource, own, &scopes)?
+            oauth_doors(server, issuer, &resource, own, &scopes)?
         }
         (Some(_), None, _) => {
             return Err("an issuer needs --resource (auth.resource): this server's public URL, such as https://mcp.example.com/mcp".into());
@@ -70,7 +62,7 @@ fn build(blueprint: &mut Blueprint) -> Result<Option<BearerGate>, String> {
             ));
         }
     };
-    let http = &mut blueprint.settings.http;
+    let http = &mut server.config.settings.http;
     http.allowed_hosts.extend(host);
     let legacy_paths =
         [&http.sse_path, &http.messages_path].map(|path| path.trim_end_matches('/').to_owned());
@@ -84,13 +76,13 @@ fn build(blueprint: &mut Blueprint) -> Result<Option<BearerGate>, String> {
 
 /// The endpoint's door, and the legacy transport's if it has a URL of its own.
 fn oauth_doors(
-    blueprint: &Blueprint,
+    server: &Server,
     issuer: &str,
     resource: &Resource,
     own: Option<Arc<dyn AnyVerifier>>,
     scopes: &Scopes,
 ) -> Result<(Door, Option<Door>), String> {
-    let settings = &blueprint.settings;
+    let settings = &server.config.settings;
     let issuer_url = parse_issuer(issuer)?;
     let verifier_for: VerifierForAudiences = match own {
         Some(own) => Box::new(move |_| own.clone()),

@@ -149,7 +149,7 @@ impl Cli {
         let mut server = logging::from_now_on(building, quiet)
             .await
             .map_err(Stop::failure)?;
-        let settings = &mut server.blueprint.settings;
+        let settings = &mut server.config.settings;
         *settings =
             config::load(std::mem::take(settings), self.config.as_deref()).map_err(Stop::usage)?;
         self.apply(settings);
@@ -185,7 +185,7 @@ impl Cli {
 
 #[cfg(feature = "http")]
 async fn serve_http(server: Server) -> Result<(), Stop> {
-    let address = &server.blueprint.settings.http.address;
+    let address = &server.config.settings.http.address;
     let address = match (
         address.trim_start_matches(':').parse::<u16>(),
         address.rsplit_once(':'),

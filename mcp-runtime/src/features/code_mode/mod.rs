@@ -42,7 +42,7 @@ impl Server {
 
     /// Replaces the [`KeywordRanker`] of `search_tools`, whenever code mode is on.
     pub fn ranker(mut self, ranker: impl Ranker) -> Self {
-        self.blueprint.parts.insert(ChosenRanker(Box::new(ranker)));
+        self.options.insert(ChosenRanker(Box::new(ranker)));
         self
     }
 }

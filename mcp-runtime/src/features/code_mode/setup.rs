@@ -6,21 +6,20 @@ use super::pool::Pool;
 use super::tools::{RUN_CODE, SEARCH_TOOLS, TwoTools};
 use super::wire::WorkerLimits;
 use super::{ChosenRanker, KeywordRanker, worker};
-use crate::Error;
-use crate::dispatch::Blueprint;
-use crate::protocol::capabilities::Offer;
+use crate::protocol::capabilities::ServerCapabilities;
+use crate::{Error, Server};
 
-pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
-    if !blueprint.settings.code_mode.enabled {
+pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
+    if !server.config.settings.code_mode.enabled {
         return Ok(());
     }
-    let mistakes = mistakes(blueprint);
+    let mistakes = mistakes(server);
     if !mistakes.is_empty() {
         return Err(Error::setup(mistakes.join("\n")));
     }
     // The state must fit in the client's next message, after escaping and Base64 have grown it.
-    let most_replay = blueprint.settings.limits.message_size / 3;
-    let settings = &mut blueprint.settings.code_mode;
+    let most_replay = server.config.settings.limits.message_size / 3;
+    let settings = &mut server.config.settings.code_mode;
     settings.replay_size = settings.replay_size.min(most_replay);
 
     let limits = WorkerLimits {
@@ -36,23 +35,22 @@ pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
         settings.workers,
         settings.standby_workers,
     );
-    let ranker = blueprint
-        .parts
+    let ranker = server
+        .options
         .get()
         .unwrap_or_else(|| Arc::new(ChosenRanker(Box::new(KeywordRanker))));
-    blueprint.handle.widen_offer(Offer {
+    server.config.handle.declare(ServerCapabilities {
         tools: true,
-        ..Offer::default()
+        ..ServerCapabilities::default()
     });
-    blueprint
-        .extensions
-        .push(Arc::new(TwoTools::new(pool, ranker)?));
+    let tools = TwoTools::new(&server.config, pool, ranker)?;
+    server.config.slots.tool_view = Some(Box::new(tools));
     Ok(())
 }
 
-fn mistakes(blueprint: &Blueprint) -> Vec<String> {
-    let settings = &blueprint.settings.code_mode;
-    let tools = &blueprint.handle.catalogue().tools;
+fn mistakes(server: &Server) -> Vec<String> {
+    let settings = &server.config.settings.code_mode;
+    let tools = &server.config.handle.catalogue().tools;
     let mut mistakes = Vec::new();
     match &settings.worker_program {
         Some(program) if !program.is_file() => {

@@ -1,21 +1,24 @@
 //! `search_tools` and `run_code`, as the dispatcher sees them.
 
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::json;
-use serde_json::value::RawValue;
 
 use super::pool::Pool;
 use super::search::{self, Candidate, Search};
 use super::wire::Outcome;
 use super::{ChosenRanker, script};
+use crate::catalogue::{Catalogue, Entry, ToolView};
 use crate::context::Caller;
-use crate::dispatch::catalogue::{Catalogue, Entry};
-use crate::dispatch::{Dispatcher, Extension};
+use crate::dispatch::{self, CallRunner, ServerConfig};
 use crate::handler::TaskSupport;
+use crate::protocol::json::Reader;
+use crate::protocol::shared::SharedJson;
 use crate::support::{BoxFuture, lock};
-use crate::{Context, Error, ErrorKind, Revision, Tool, ToolResult};
+use crate::{
+    Call, CallKind, Context, Error, ErrorKind, Revision, ServerHandle, Settings, Tool, ToolResult,
+};
 
 pub(super) const SEARCH_TOOLS: &str = "search_tools";
 pub(super) const RUN_CODE: &str = "run_code";
@@ -29,12 +32,13 @@ const ABOUT_RUN: &str = "Run JavaScript as the body of an async function. `await
 pub(super) struct TwoTools {
     shared: Arc<Shared>,
     /// Without the names of the tools, which depend on who lists them.
-    search_tools: Arc<Entry<Tool>>,
-    run_code: Arc<Entry<Tool>>,
+    search_tools: Arc<Entry>,
+    run_code: Arc<Entry>,
 }
 
 struct Shared {
-    dispatcher: OnceLock<Weak<Dispatcher>>,
+    handle: ServerHandle,
+    settings: Settings,
     pool: Arc<Pool>,
     ranker: Arc<ChosenRanker>,
     /// A catalogue, and a candidate for each of its tools.
@@ -42,14 +46,19 @@ struct Shared {
 }
 
 impl TwoTools {
-    pub(super) fn new(pool: Arc<Pool>, ranker: Arc<ChosenRanker>) -> Result<Self, Error> {
+    pub(super) fn new(
+        config: &ServerConfig,
+        pool: Arc<Pool>,
+        ranker: Arc<ChosenRanker>,
+    ) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Run {
             code: String,
         }
 
         let shared = Arc::new(Shared {
-            dispatcher: OnceLock::new(),
+            handle: config.handle.clone(),
+            settings: config.settings.clone(),
             pool,
             ranker,
             index: Mutex::default(),
@@ -64,53 +73,43 @@ impl TwoTools {
         });
         Ok(Self {
             shared,
-            search_tools: Entry::new(search_tools.description(ABOUT_SEARCH).read_only(true))?,
-            run_code: Entry::new(run_code.description(ABOUT_RUN))?,
+            search_tools: Entry::new(search_tools.description(ABOUT_SEARCH).read_only(true).item)?,
+            run_code: Entry::new(run_code.description(ABOUT_RUN).item)?,
         })
     }
 }
 
-impl Extension for TwoTools {
-    fn start(&self, dispatcher: &Arc<Dispatcher>) {
-        self.shared
-            .dispatcher
-            .get_or_init(|| Arc::downgrade(dispatcher));
-    }
-
-    fn list_tools(&self, tools: &mut Vec<Arc<Entry<Tool>>>, caller: &Caller) {
-        let Ok(dispatcher) = self.shared.dispatcher() else {
-            return;
-        };
-        let settings = &dispatcher.settings.code_mode;
+impl ToolView for TwoTools {
+    fn list(&self, tools: &mut Vec<Arc<Entry>>, caller: &Caller) {
+        let settings = &self.shared.settings.code_mode;
         // A client that lists the tools will soon run a script.
         self.shared.pool.refill();
 
         let usable = tools.iter().filter(|tool| is_usable(tool, caller));
-        let names: Vec<_> = usable
-            .map(|tool| tool.item.common.label.name.as_str())
-            .collect();
+        let names: Vec<_> = usable.map(|tool| tool.item.name()).collect();
         let description = format!(
             "{ABOUT_SEARCH} Tools: {}",
             search::directory(&names, settings.name_tokens)
         );
-        let search_tools = Entry::new(self.search_tools.item.clone().description(description));
+        let mut search_tools = self.search_tools.item.clone();
+        search_tools.label.description = Some(description);
 
         tools.retain(|tool| {
-            let name = &tool.item.common.label.name;
+            let name = &tool.item.label.name;
             let stays =
-                settings.keep_listed.contains(name) || tool.item.task == TaskSupport::Required;
-            stays && self.tool(name).is_none()
+                settings.keep_listed.contains(name) || tool.item.tool.task == TaskSupport::Required;
+            stays && self.find(name).is_none()
         });
         tools.splice(
             ..0,
             [
-                search_tools.unwrap_or_else(|_| self.search_tools.clone()),
+                Entry::new(search_tools).unwrap_or_else(|_| self.search_tools.clone()),
                 self.run_code.clone(),
             ],
         );
     }
 
-    fn tool(&self, name: &str) -> Option<Arc<Entry<Tool>>> {
+    fn find(&self, name: &str) -> Option<Arc<Entry>> {
         match name {
             SEARCH_TOOLS => Some(self.search_tools.clone()),
             RUN_CODE => Some(self.run_code.clone()),
@@ -120,35 +119,28 @@ impl Extension for TwoTools {
 }
 
 /// Whether this caller's script could call the tool. One that runs only as a task stays listed instead.
-fn is_usable(tool: &Entry<Tool>, caller: &Caller) -> bool {
-    tool.item.task != TaskSupport::Required && caller.may_use(tool.item.common.scope.as_deref())
+fn is_usable(tool: &Entry, caller: &Caller) -> bool {
+    tool.item.tool.task != TaskSupport::Required && caller.may_use(tool.item.scope())
 }
 
 impl Shared {
-    fn dispatcher(&self) -> Result<Arc<Dispatcher>, Error> {
-        self.dispatcher
-            .get()
-            .and_then(Weak::upgrade)
-            .ok_or_else(|| Error::internal("the server has stopped"))
-    }
-
     /// The tools that `caller` may use now.
-    fn candidates(&self, dispatcher: &Dispatcher, caller: &Caller) -> Vec<Candidate> {
-        let catalogue = dispatcher.catalogue();
+    fn candidates(&self, caller: &Caller) -> Vec<Candidate> {
+        let catalogue = self.handle.catalogue();
         let mut index = lock(&self.index);
         if !Arc::ptr_eq(&index.0, &catalogue) {
             let (old, known) = &*index;
-            let candidate =
-                |(name, tool): (&String, &Arc<Entry<Tool>>)| match old.tools.get_full(name) {
-                    Some((position, _, same)) if Arc::ptr_eq(same, tool) => known[position].clone(),
-                    // The latest revision describes a result as a script gets it: never wrapped.
-                    _ => Candidate::new(
-                        serde_json::from_slice(
-                            tool.listing(Revision::LATEST, dispatcher.settings.schemas),
-                        )
-                        .unwrap_or_else(|_| json!({"name": name})),
-                    ),
-                };
+            let candidate = |(name, tool): (&String, &Arc<Entry>)| match old.tools.get_full(name) {
+                Some((position, _, same)) if Arc::ptr_eq(same, tool) => known[position].clone(),
+                // The latest revision describes a result as a script gets it: never wrapped.
+                _ => Candidate::new(
+                    serde_json::from_str(
+                        tool.listing(Revision::LATEST, self.settings.schemas)
+                            .as_str(),
+                    )
+                    .unwrap_or_else(|_| json!({"name": name})),
+                ),
+            };
             *index = (
                 catalogue.clone(),
                 catalogue.tools.iter().map(candidate).collect(),
@@ -167,46 +159,31 @@ impl Shared {
         search: Search,
     ) -> Result<ToolResult, Error> {
         self.pool.refill();
-        let tools = self.candidates(&*self.dispatcher()?, &context.request.caller);
+        let tools = self.candidates(context.caller());
         ToolResult::structured(&search.answer(&tools, &*self.ranker.0).await?)
     }
 
     async fn run(self: Arc<Self>, context: Context, code: String) -> Result<ToolResult, Error> {
-        let dispatcher = self.dispatcher()?;
         let make_call = |context, tool, arguments| -> BoxFuture<'_, Outcome> {
-            Box::pin(self.call(&dispatcher, context, tool, arguments))
+            Box::pin(self.call(context, tool, arguments))
         };
         script::run(
             &code,
             &context,
             &self.pool,
-            &dispatcher.settings.code_mode,
+            &self.settings.code_mode,
             &make_call,
         )
         .await
     }
 
     /// One call from a script. The error of a bad call says what the model needs to put it right.
-    async fn call(
-        &self,
-        dispatcher: &Dispatcher,
-        context: Context,
-        tool: String,
-        arguments: String,
-    ) -> Outcome {
-        let usable = || self.candidates(dispatcher, &context.request.caller);
-        if !dispatcher.catalogue().tools.contains_key(&tool) {
+    async fn call(&self, context: Context, tool: String, arguments: String) -> Outcome {
+        let usable = || self.candidates(context.caller());
+        let Some(entry) = self.handle.catalogue().tools.get(&tool).cloned() else {
             return Outcome::Error(unknown(&tool, &usable()));
-        }
-        let result = if arguments.starts_with('{')
-            && serde_json::from_str::<&RawValue>(&arguments).is_ok()
-        {
-            dispatcher
-                .call_tool(context.clone(), &tool, arguments)
-                .await
-        } else {
-            Err(Error::invalid_arguments("the arguments must be an object"))
         };
+        let result = self.call_tool(entry, &context, arguments).await;
         match result {
             Ok(result) => outcome_of(&result),
             Err(error) if error.kind() == ErrorKind::InvalidArguments => {
@@ -221,6 +198,38 @@ impl Shared {
             }
             Err(error) => Outcome::Error(error.to_string()),
         }
+    }
+
+    /// Runs a tool as a client's call would be run. A failure keeps its kind, by which the caller tells
+    /// bad arguments from the rest.
+    async fn call_tool(
+        &self,
+        tool: Arc<Entry>,
+        context: &Context,
+        arguments: String,
+    ) -> Result<ToolResult, Error> {
+        let (name, mut reader) = (tool.item.name(), Reader::new(&arguments));
+        if !arguments.starts_with('{') || reader.raw().is_none() || !reader.is_at_end() {
+            return Err(Error::invalid_arguments("the arguments must be an object"));
+        }
+        if tool.item.tool.task == TaskSupport::Required {
+            return Err(Error::denied(format_args!(
+                "`{name}` runs only as a task, so call it directly"
+            )));
+        }
+        if reader.deepest > self.settings.limits.nesting {
+            return Err(Error::invalid_arguments(
+                "the arguments nest too deep (limits.nesting)",
+            ));
+        }
+        let call = Call {
+            context: context.clone(),
+            kind: CallKind::Tool,
+            name: name.into(),
+            arguments: SharedJson::trusted(arguments),
+        };
+        let runner = Arc::clone(&*context.state::<Arc<CallRunner>>()?);
+        dispatch::tool_result(Ok(runner.admit(tool, call).await?))
     }
 }
 
@@ -247,7 +256,7 @@ fn outcome_of(result: &ToolResult) -> Outcome {
     if result.is_error() {
         Outcome::Error(result.to_text())
     } else if let Some(json) = result.structured_json() {
-        Outcome::Json(json.to_owned())
+        Outcome::Json(json.to_string())
     } else if result
         .content()
         .iter()

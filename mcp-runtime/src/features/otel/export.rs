@@ -11,13 +11,15 @@ use opentelemetry_sdk::trace::SdkTracerProvider;
 use reqwest::blocking::Client;
 
 use crate::Settings;
+use crate::features::tls;
 
 /// OTLP's own default.
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(10);
 const PROTOCOL: &str = "http/protobuf";
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
+#[derive(Clone)]
 pub(super) struct Providers {
     pub traces: Option<SdkTracerProvider>,
     pub metrics: Option<SdkMeterProvider>,
@@ -49,14 +51,12 @@ impl Providers {
     }
 
     /// Sends what is left. The SDK gives up on a silent collector after five seconds.
-    pub(super) async fn flush(&self) {
+    pub(super) async fn flush(self) {
         let traces = self
             .traces
-            .clone()
             .map(|traces| tokio::task::spawn_blocking(move || traces.shutdown()));
         let metrics = self
             .metrics
-            .clone()
             .map(|metrics| tokio::task::spawn_blocking(move || metrics.shutdown()));
         for flush in [traces, metrics].into_iter().flatten() {
             if let Ok(Err(error)) = flush.await {
@@ -66,7 +66,7 @@ impl Providers {
     }
 }
 
-/// Traces or metrics, as the variables spell them.
+/// Traces or metrics, by their name in the variables.
 #[derive(Clone, Copy)]
 pub(super) struct Signal(&'static str);
 
@@ -89,7 +89,7 @@ impl Signal {
     }
 
     /// These variables are often set for a whole machine, so a bad one does not stop the server.
-    fn start<P>(self, provider: impl FnOnce(Client) -> Result<P, Failure>) -> Option<P> {
+    fn start<P>(self, provider: impl FnOnce(Client) -> Result<P, BoxError>) -> Option<P> {
         let started = self.client(&self.endpoint()?).and_then(provider);
         started
             .inspect_err(|error| {
@@ -98,7 +98,7 @@ impl Signal {
             .ok()
     }
 
-    fn client(self, endpoint: &str) -> Result<Client, Failure> {
+    fn client(self, endpoint: &str) -> Result<Client, BoxError> {
         if let Some(other) = self
             .option("PROTOCOL")
             .filter(|protocol| protocol != PROTOCOL)
@@ -116,9 +116,7 @@ impl Signal {
             .option("TIMEOUT")
             .and_then(|millis| millis.parse().ok())
             .map(Duration::from_millis);
-        // This fails only if the application has chosen a provider, which then serves us too.
-        #[allow(deprecated, reason = "the other provider needs a far heavier C build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        tls::install_provider();
         let mut client = Client::builder().timeout(timeout.unwrap_or(EXPORT_TIMEOUT));
         if url.scheme() == "http" {
             // Works on a machine that has no certificate store.

@@ -4,8 +4,6 @@ mod export;
 mod inner_spans;
 mod operation;
 
-use std::sync::Arc;
-
 use opentelemetry::InstrumentationScope;
 use opentelemetry::metrics::{Histogram, MeterProvider};
 use opentelemetry::trace::TracerProvider;
@@ -14,10 +12,8 @@ use opentelemetry_sdk::trace::SdkTracer;
 use self::export::Providers;
 pub(crate) use self::inner_spans::layer;
 use self::operation::Operation;
-use crate::dispatch::extension::Observer;
-use crate::dispatch::{Blueprint, Extension};
-use crate::support::BoxFuture;
-use crate::{Call, Error};
+use crate::dispatch::slots::{CallEnded, CallObserver};
+use crate::{Call, Error, Server};
 
 /// In seconds, as the conventions advise.
 const BUCKETS: [f64; 14] = [
@@ -25,14 +21,13 @@ const BUCKETS: [f64; 14] = [
 ];
 
 struct Telemetry {
-    providers: Providers,
     tracer: Option<SdkTracer>,
     durations: Option<Histogram<f64>>,
 }
 
 /// Adds nothing to the server unless the `OTEL_*` variables name an endpoint.
-pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
-    let providers = Providers::from_environment(&blueprint.settings);
+pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
+    let providers = Providers::from_environment(&server.config.settings);
     if providers.traces.is_none() && providers.metrics.is_none() {
         return Ok(());
     }
@@ -53,21 +48,19 @@ pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
             .with_boundaries(BUCKETS.into())
             .build()
     });
-    blueprint.extensions.push(Arc::new(Telemetry {
-        providers,
-        tracer,
-        durations,
-    }));
+    let slots = &mut server.config.slots;
+    slots
+        .observers
+        .push(Box::new(Telemetry { tracer, durations }));
+    slots
+        .shutdown
+        .push(Box::new(move || Box::pin(providers.clone().flush())));
     Ok(())
 }
 
-impl Extension for Telemetry {
-    fn observe(&self, call: &Call, span: &tracing::Span) -> Option<Observer> {
+impl CallObserver for Telemetry {
+    fn begin(&self, call: &Call, span: &tracing::Span) -> CallEnded {
         let operation = Operation::begin(call, span, self.tracer.as_ref(), self.durations.clone());
-        Some(Box::new(move |outcome| operation.finish(outcome)))
-    }
-
-    fn finish(&self) -> BoxFuture<'_, ()> {
-        Box::pin(self.providers.flush())
+        Box::new(move |outcome| operation.finish(outcome))
     }
 }

@@ -11,7 +11,7 @@ use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::SdkTracer;
 
 use super::inner_spans::Traced;
-use crate::protocol::{envelope, json, rpc_error};
+use crate::protocol::rpc_error;
 use crate::support::excerpt;
 use crate::{Call, CallKind, Context, Error, Outcome};
 
@@ -88,9 +88,9 @@ impl Operation {
 
 impl Drop for Operation {
     fn drop(&mut self) {
-        // The other way to be left unfinished is to end a round with a question, which is no failure.
-        let request = &self.context.request;
-        if !self.finished && (request.mailbox.is_abandoned() || request.task.get().is_some()) {
+        // A call is also left unfinished when its round ends in a question, and that is no failure.
+        let context = &self.context;
+        if !self.finished && (context.mailbox().is_abandoned() || context.task().is_attached()) {
             self.fail("cancelled".to_owned(), "");
         }
         if let Some(traced) = &self.traced {
@@ -118,7 +118,7 @@ fn common_attributes(call: &Call) -> Vec<KeyValue> {
         }
         CallKind::Resource => {}
     }
-    if context.request.caller.http.is_some() {
+    if context.caller().http.is_some() {
         attributes.extend([
             KeyValue::new("network.transport", "tcp"),
             KeyValue::new("network.protocol.name", "http"),
@@ -137,16 +137,15 @@ fn start_span(call: &Call, tracer: &SdkTracer, mut attributes: Vec<KeyValue>) ->
     } else {
         format!("{method} {}", call.name())
     };
-    if let Some(id) = json::member(envelope::trim(&context.request.message), "id") {
+    if let Some(id) = context.message().member("id") {
         attributes.push(KeyValue::new(
             "jsonrpc.request.id",
-            excerpt(&json::string(id).unwrap_or(id.into())),
+            excerpt(&id.string().unwrap_or(id.as_str().into())),
         ));
     }
     attributes.extend(
         context
-            .request
-            .caller
+            .caller()
             .address
             .map(|address| KeyValue::new("client.address", address.to_string())),
     );

@@ -2,17 +2,21 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::sync::{Notify, mpsc};
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, mpsc, watch};
 
-use super::link::{Link, State, TIMEOUT};
+use super::database::{Database, State, TIMEOUT, Unreachable};
+use super::journal::{Journal, Notice};
+use crate::Error;
 use crate::protocol::notification::Change;
-use crate::session::replicas::{Journal, Notice, Replicas, Responder, Unreachable};
-use crate::support::{Defer, lock};
+use crate::session::Notifier;
+use crate::support::{self, BoxFuture, Defer, lock};
 
 /// The format of messages, which is part of the channels' names.
 const FORMAT: u8 = 1;
@@ -37,8 +41,18 @@ enum Message {
     },
 }
 
-#[derive(Default)]
+/// Gives this replica's answer to another's question, if it has one.
+type Responder = Box<dyn Fn(Value) -> BoxFuture<'static, Option<Value>> + Send + Sync>;
+
 pub(super) struct Bus {
+    pub database: Database,
+    /// This replica's own.
+    pub id: String,
+    pub journal: Journal,
+    notifier: Weak<Notifier>,
+    runtime: Handle,
+    /// Each piece of background work holds a receiver.
+    working: watch::Sender<()>,
     last_number: AtomicU64,
     unsent: Mutex<VecDeque<Notice>>,
     queued: Notify,
@@ -48,65 +62,122 @@ pub(super) struct Bus {
 }
 
 impl Bus {
-    pub(super) fn respond(&self, topic: &'static str, responder: Responder) {
-        lock(&self.responders).insert(topic, responder);
+    /// Passes on each change that `notifier` publishes, and gives it those of the other replicas.
+    pub(super) fn new(
+        database: Database,
+        notifier: &Arc<Notifier>,
+        runtime: Handle,
+    ) -> Result<Arc<Self>, Error> {
+        let bus = Arc::new(Self {
+            database,
+            id: support::random_id()?,
+            journal: Journal::default(),
+            notifier: Arc::downgrade(notifier),
+            runtime,
+            working: watch::Sender::default(),
+            last_number: AtomicU64::new(0),
+            unsent: Mutex::default(),
+            queued: Notify::new(),
+            sending: tokio::sync::Mutex::default(),
+            responders: Mutex::default(),
+            asking: Mutex::default(),
+        });
+        let own = bus.clone();
+        notifier.observe(Box::new(move |change| own.queue_change(change)));
+        Ok(bus)
+    }
+
+    pub(super) fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
+    /// Runs work in the background that shutdown waits for.
+    pub(super) fn spawn(&self, work: BoxFuture<'static, ()>) {
+        let working = self.working.subscribe();
+        self.runtime.spawn(async move {
+            work.await;
+            drop(working);
+        });
+    }
+
+    pub(super) async fn finish_work(&self) {
+        let _ = tokio::time::timeout(TIMEOUT, self.working.closed()).await;
+        let _ = self.send_changes().await;
+    }
+
+    /// Answers the other replicas' questions on a topic, for as long as `owner` lives.
+    pub(super) fn respond<T, Q, F>(
+        &self,
+        topic: &'static str,
+        owner: &Arc<T>,
+        respond: fn(Arc<T>, Q) -> F,
+    ) where
+        T: Send + Sync + 'static,
+        Q: DeserializeOwned + 'static,
+        F: Future<Output = Option<Value>> + Send + 'static,
+    {
+        let owner = Arc::downgrade(owner);
+        let responder = move |question| {
+            let asked = owner.upgrade().zip(serde_json::from_value(question).ok());
+            let answer = asked.map(|(owner, question)| respond(owner, question));
+            Box::pin(async { answer?.await }) as _
+        };
+        lock(&self.responders).insert(topic, Box::new(responder));
     }
 
     fn number(&self) -> u64 {
         self.last_number.fetch_add(1, Ordering::Relaxed)
     }
-}
 
-impl Link {
     /// One replica's channel, or that of all. Channels ignore the database, so it is in their names.
     pub(super) fn channel(&self, replica: Option<&str>) -> String {
-        let database = self.client.get_connection_info().redis_settings().db();
-        self.key(&format!(
+        let database = self
+            .database
+            .client
+            .get_connection_info()
+            .redis_settings()
+            .db();
+        self.database.key(&format!(
             "bus{FORMAT}:{database}:{}",
             replica.unwrap_or("all")
         ))
     }
 
     /// A change enters the journal when Redis echoes it, which gives every replica the same order.
-    pub(super) fn queue_change(&self, change: &Change) {
-        let mut unsent = lock(&self.bus.unsent);
+    fn queue_change(&self, change: &Change) {
+        let mut unsent = lock(&self.unsent);
         let notice = Notice {
-            id: format!("{}-{}", self.id, self.bus.number()),
+            id: format!("{}-{}", self.id, self.number()),
             change: change.clone(),
         };
-        if matches!(*self.state.borrow(), State::Down) {
+        if matches!(*self.database.state.borrow(), State::Down) {
             self.journal.append(&notice);
         }
         if unsent.len() == MOST_UNSENT {
             unsent.pop_front();
         }
         unsent.push_back(notice);
-        self.bus.queued.notify_one();
+        self.queued.notify_one();
     }
 
-    /// No echo will come, and this replica's streams should not wait for one.
+    /// During an outage Redis echoes nothing, so this replica's own changes go straight to its journal.
     pub(super) fn journal_unsent_changes(&self) {
-        for notice in lock(&self.bus.unsent)
-            .iter()
-            .rev()
-            .take(Journal::LENGTH)
-            .rev()
-        {
+        for notice in lock(&self.unsent).iter().rev().take(Journal::LENGTH).rev() {
             self.journal.append(notice);
         }
     }
 
     pub(super) async fn keep_sending_changes(&self) {
         while self.send_changes().await.is_ok() {
-            self.bus.queued.notified().await;
+            self.queued.notified().await;
         }
     }
 
     /// A batch stays queued until Redis has it. If it is sent twice, the journals drop the repeat.
-    pub(super) async fn send_changes(&self) -> Result<(), Unreachable> {
-        let (_turn, key) = (self.bus.sending.lock().await, self.key("journal"));
+    async fn send_changes(&self) -> Result<(), Unreachable> {
+        let (_turn, key) = (self.sending.lock().await, self.database.key("journal"));
         loop {
-            let batch: Vec<_> = lock(&self.bus.unsent).iter().take(BATCH).cloned().collect();
+            let batch: Vec<_> = lock(&self.unsent).iter().take(BATCH).cloned().collect();
             if batch.is_empty() {
                 return Ok(());
             }
@@ -120,15 +191,16 @@ impl Link {
                     self.channel(None),
                     to_json(&Message::Changes(batch.clone())),
                 );
-            self.run::<()>(&pipeline).await?;
-            let mut unsent = lock(&self.bus.unsent);
+            self.database.run::<()>(&pipeline).await?;
+            let mut unsent = lock(&self.unsent);
             for notice in &batch {
                 unsent.pop_front_if(|first| first == notice);
             }
         }
     }
 
-    /// What changed before this process started is kept only for streams that resume.
+    /// Reads the stored journal. What changed before this process started is not announced, and is kept
+    /// only for streams that resume.
     pub(super) fn catch_up(&self, journal: &[String], starting: bool) {
         for notice in journal
             .iter()
@@ -145,9 +217,9 @@ impl Link {
     fn hear(&self, notice: &Notice) {
         if self.journal.append(notice)
             && !notice.id.starts_with(&self.id)
-            && let Some(hub) = self.hub.upgrade()
+            && let Some(notifier) = self.notifier.upgrade()
         {
-            hub.deliver(&notice.change);
+            notifier.deliver(&notice.change);
         }
     }
 
@@ -161,19 +233,19 @@ impl Link {
                 topic,
                 body,
             }) => {
-                let answer = lock(&self.bus.responders)
+                let answer = lock(&self.responders)
                     .get(&*topic)
                     .map(|respond| respond(body));
-                let link = self.clone();
+                let bus = self.clone();
                 self.spawn(Box::pin(async move {
                     let body = async { answer?.await }.await;
-                    let _ = link
+                    let _ = bus
                         .publish(Some(&from), &Message::Answer { number, body })
                         .await;
                 }));
             }
             Ok(Message::Answer { number, body }) => {
-                if let Some(asker) = lock(&self.bus.asking).get(&number) {
+                if let Some(asker) = lock(&self.asking).get(&number) {
                     let _ = asker.send(body);
                 }
             }
@@ -183,14 +255,11 @@ impl Link {
         }
     }
 
-    pub(super) async fn ask_all(
-        &self,
-        topic: &str,
-        body: Value,
-    ) -> Result<Option<Value>, Unreachable> {
-        let (number, (sender, mut answers)) = (self.bus.number(), mpsc::unbounded_channel());
-        lock(&self.bus.asking).insert(number, sender);
-        let _forget = Defer(|| drop(lock(&self.bus.asking).remove(&number)));
+    /// Asks all the other replicas, and gives the first answer, or `None` if none of them has one.
+    pub(super) async fn ask(&self, topic: &str, body: Value) -> Result<Option<Value>, Unreachable> {
+        let (number, (sender, mut answers)) = (self.number(), mpsc::unbounded_channel());
+        lock(&self.asking).insert(number, sender);
+        let _forget = Defer(|| drop(lock(&self.asking).remove(&number)));
         let (from, topic) = (self.id.clone(), topic.to_owned());
         let listeners = self
             .publish(
@@ -218,6 +287,7 @@ impl Link {
     /// Returns how many heard it.
     async fn publish(&self, to: Option<&str>, message: &Message) -> Result<usize, Unreachable> {
         let (listeners,) = self
+            .database
             .run(redis::pipe().publish(self.channel(to), to_json(message)))
             .await?;
         Ok(listeners)

@@ -7,26 +7,38 @@
 //! | `epoch` | a random value, whose change shows that the data was lost |
 //! | `replica:ID` | a lease, which a running replica renews |
 //! | `journal` | the recent changes |
-//! | anything else | a record of another module, as a hash |
+//! | `session1:SESSION` | a session's log level and subscriptions |
+//! | `place1:SESSION` | where in the journal a session's stream of notifications ended |
+//! | `stream1:SESSION:STREAM` | a request's stream that ended unread |
+//! | `task:ID` | a task's record |
+//!
+//! A number in a key's name is the version of its format. The replicas' messages go over the channels
+//! `bus1:DATABASE:all` and `bus1:DATABASE:ID`.
 
 mod bus;
 mod connection;
-mod link;
+mod database;
+mod journal;
+mod sessions;
+#[cfg(feature = "tasks")]
+mod tasks;
 
 use std::sync::Arc;
 
 use redis::IntoConnectionInfo;
 use redis::io::tcp::TcpSettings;
-use tokio::task::AbortHandle;
 
-use self::link::Link;
-use crate::Error;
-use crate::dispatch::{Blueprint, Extension, KEY_VARIABLE};
-use crate::support::BoxFuture;
+use self::bus::Bus;
+use self::connection::Replica;
+use self::database::Database;
+use super::tls;
+use crate::dispatch::KEY_VARIABLE;
+use crate::{Error, Server};
 
 /// Does not wait for Redis, so that a replica can start during an outage.
-pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
-    let Some(url) = &blueprint.settings.redis else {
+pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
+    let settings = &server.config.settings;
+    let Some(url) = &settings.redis else {
         return Ok(());
     };
     if std::env::var_os(KEY_VARIABLE).is_none_or(|secret| secret.is_empty()) {
@@ -37,18 +49,17 @@ pub(crate) fn install(blueprint: &mut Blueprint) -> Result<(), Error> {
     }
     let runtime = tokio::runtime::Handle::try_current()
         .map_err(|_| Error::setup("a server that uses Redis must start inside a tokio runtime"))?;
-    let hub = blueprint.handle.hub();
-    let link = Arc::new(Link::new(
-        client(url)?,
-        &blueprint.settings.name,
-        hub,
-        runtime.clone(),
-    )?);
-    hub.replicas.get_or_init(|| link.clone());
-    let connecting = runtime.spawn(link.clone().stay_connected()).abort_handle();
-    blueprint
-        .extensions
-        .push(Arc::new(Member { link, connecting }));
+    let database = Database::new(client(url)?, &settings.name);
+    let bus = Bus::new(database, server.config.handle.notifier(), runtime)?;
+    let replica = Replica::connect(bus.clone());
+
+    server
+        .options
+        .insert(sessions::factory(bus, settings.limits.session_idle_time));
+    #[cfg(feature = "tasks")]
+    server.options.insert(tasks::factory(replica.clone()));
+    let leave = move || Box::pin(Arc::clone(&replica).leave()) as _;
+    server.config.slots.shutdown.push(Box::new(leave));
     Ok(())
 }
 
@@ -61,35 +72,10 @@ fn client(url: &str) -> Result<redis::Client, Error> {
     };
     let info = url.trim().into_connection_info().map_err(invalid)?;
     if let redis::ConnectionAddr::TcpTls { .. } = info.addr() {
-        // This fails only if the application has chosen a provider, which then serves us too.
-        #[allow(deprecated, reason = "the other provider needs a far heavier C build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        tls::install_provider();
     }
     redis::Client::open(info.set_tcp_settings(TcpSettings::default().set_nodelay(true)))
         .map_err(invalid)
-}
-
-/// Keeps the connection for as long as the server lives.
-struct Member {
-    link: Arc<Link>,
-    connecting: AbortHandle,
-}
-
-impl Extension for Member {
-    fn finish(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {
-            self.link.finish_work().await;
-            self.connecting.abort();
-            self.link.give_up_lease().await;
-        })
-    }
-}
-
-impl Drop for Member {
-    fn drop(&mut self) {
-        self.connecting.abort();
-        self.link.disconnected();
-    }
 }
 
 #[cfg(test)]

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::protocol::answer::Answer;
+use crate::protocol::json::RawJson;
+use crate::protocol::result::ServerResult;
 use crate::protocol::rpc_error;
+use crate::protocol::shared::SharedJson;
 use crate::settings::Tasks;
 use crate::{Error, Revision};
 
@@ -16,7 +18,7 @@ const FORMAT: u64 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Status {
+pub(crate) enum Status {
     Working,
     InputRequired,
     Completed,
@@ -26,7 +28,7 @@ pub(super) enum Status {
 
 /// Times are in milliseconds, and instants count from 1970.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(crate) struct Record {
     format: u64,
     pub id: String,
     /// The subject of the principal who started it.
@@ -45,14 +47,14 @@ pub(super) struct Record {
 }
 
 /// How a task ends.
-pub(super) enum End {
+pub(crate) enum Ending {
     Completed(Box<RawValue>),
     Failed(Error),
     Cancelled,
 }
 
 impl Record {
-    pub(super) fn new(id: String, owner: Option<&str>, settings: &Tasks) -> Self {
+    pub(crate) fn new(id: String, owner: Option<&str>, settings: &Tasks) -> Self {
         let now = now();
         Self {
             format: FORMAT,
@@ -71,7 +73,7 @@ impl Record {
         }
     }
 
-    pub(super) fn parse(json: &str) -> Result<Self, Error> {
+    pub(crate) fn parse(json: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u64,
@@ -88,20 +90,20 @@ impl Record {
         serde_json::from_str(json).map_err(damaged)
     }
 
-    pub(super) fn to_json(&self) -> String {
+    pub(crate) fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    pub(super) fn is_over(&self) -> bool {
+    pub(crate) fn is_over(&self) -> bool {
         !matches!(self.status, Status::Working | Status::InputRequired)
     }
 
-    pub(super) fn time_left(&self) -> Duration {
+    pub(crate) fn time_left(&self) -> Duration {
         Duration::from_millis(self.created.saturating_add(self.ttl).saturating_sub(now()))
     }
 
     /// Follows every change to a task that is still running.
-    pub(super) fn touch(&mut self) {
+    pub(crate) fn touch(&mut self) {
         self.updated = self.updated.max(now());
         self.status = if self.questions.is_empty() {
             Status::Working
@@ -110,24 +112,24 @@ impl Record {
         };
     }
 
-    pub(super) fn end(&mut self, end: End) {
+    pub(crate) fn end(&mut self, end: Ending) {
         self.questions.clear();
         self.touch();
         (self.status, self.message) = match end {
-            End::Completed(result) => {
+            Ending::Completed(result) => {
                 self.result = Some(result);
                 (Status::Completed, None)
             }
-            End::Failed(error) => {
+            Ending::Failed(error) => {
                 self.error = Some(rpc_error::object(&error, Revision::LATEST));
                 (Status::Failed, Some(error.to_string()))
             }
-            End::Cancelled => (Status::Cancelled, None),
+            Ending::Cancelled => (Status::Cancelled, None),
         };
     }
 
-    /// The members of the protocol's task object, as JSON.
-    pub(super) fn members(&self) -> Vec<(&'static str, String)> {
+    /// The members of the protocol's task object.
+    pub(crate) fn members(&self) -> Vec<(&'static str, SharedJson)> {
         let asks = self.status == Status::InputRequired;
         let values = [
             ("taskId", json!(self.id)),
@@ -140,17 +142,20 @@ impl Record {
             ("inputRequests", json!(asks.then_some(&self.questions))),
             ("error", json!(self.error)),
         ];
-        let result = self.result.iter().map(|json| ("result", json.to_string()));
+        let result = self
+            .result
+            .iter()
+            .map(|json| ("result", RawJson::trusted(json.get()).into()));
         values
             .into_iter()
             .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key, value.to_string()))
+            .map(|(key, value)| (key, (&value).into()))
             .chain(result)
             .collect()
     }
 
-    pub(super) fn answer(&self, result_type: &'static str) -> Answer {
-        Answer::Written {
+    pub(crate) fn to_result(&self, result_type: &'static str) -> ServerResult {
+        ServerResult::Written {
             result_type,
             members: self.members(),
         }
@@ -197,7 +202,7 @@ mod tests {
         ];
         assert_eq!(
             record.members(),
-            expected.map(|(key, json)| (key, json.into()))
+            expected.map(|(key, json)| (key, RawJson::trusted(json).into()))
         );
     }
 

@@ -2,99 +2,113 @@
 
 use std::future::poll_fn;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::task::Poll;
+use std::time::Duration;
 
 use serde_json::value::RawValue;
+use tokio::time::Instant;
 
-use super::Tasks;
-use super::record::{End, Record};
+use super::lookup::Tasks;
+use super::record::{Ending, Record};
 use super::task::Task;
-use crate::dispatch::extension::Detaching;
+use crate::dispatch::slots::PausedCall;
 use crate::dispatch::tool_result;
-use crate::protocol::answer::Answer;
-use crate::protocol::json::Object;
-use crate::support::{self, Defer, lock};
-use crate::{Context, Error, Outcome, Revision};
+use crate::protocol::json::{self, Object};
+use crate::protocol::result::ServerResult;
+use crate::support::{self, Defer};
+use crate::{Error, Outcome, Revision};
 
-impl Tasks {
-    pub(super) async fn begin(self, call: Detaching) -> Result<Answer, Error> {
-        let owner = call.context.request.caller.subject();
-        let mut record = Record::new(support::random_id()?, owner, &self.settings);
-        record.replica = self
-            .shared
-            .as_ref()
-            .map(|shared| shared.replica().to_owned());
-        let (answer, task) = (record.answer("task"), Task::new(record));
-        let mut place = self.table.admit(&task, &self.settings)?;
-        if let Some(shared) = &self.shared {
-            shared.save(&task).await?;
-        }
-        call.context.request.task.get_or_init(|| task.clone());
-        tokio::spawn(async move {
-            let life = async {
-                let running = Box::pin(run(&task, call));
-                match &self.shared {
-                    Some(shared) => _ = tokio::join!(running, Box::pin(shared.keep_saved(&task))),
-                    None => running.await,
-                }
-                let bytes = task
-                    .record
-                    .borrow()
-                    .result
-                    .as_ref()
-                    .map(|json| json.get().len());
-                place.charge(bytes.unwrap_or(0));
-                std::future::pending::<()>().await;
-            };
-            let _ = tokio::time::timeout(self.settings.ttl, life).await;
-            task.end(End::Failed(Error::internal("the task expired (tasks.ttl)")));
-        });
-        Ok(answer)
+/// At shutdown, the time for a task whose function has just returned to record its result.
+const RECORDING_TIME: Duration = Duration::from_millis(100);
+
+pub(super) async fn start(tasks: Arc<Tasks>, call: PausedCall) -> Result<ServerResult, Error> {
+    let owner = call.context.caller().subject();
+    let mut record = Record::new(support::random_id()?, owner, &tasks.settings);
+    record.replica = tasks.store.as_ref().map(|store| store.replica().to_owned());
+    let (result, task) = (record.to_result("task"), Task::new(record));
+    let mut reservation = tasks.table.admit(&task, &tasks.settings)?;
+    if let Some(store) = &tasks.store {
+        store.save(&task).await?;
+    }
+    call.context.task().attach(task.clone());
+    tokio::spawn(async move {
+        let life = async {
+            let running = Box::pin(run(&task, call));
+            match &tasks.store {
+                Some(store) => _ = tokio::join!(running, store.keep_saved(&task)),
+                None => running.await,
+            }
+            let bytes = task
+                .record
+                .borrow()
+                .result
+                .as_ref()
+                .map(|json| json.get().len());
+            reservation.charge(bytes.unwrap_or(0));
+            std::future::pending::<()>().await;
+        };
+        let _ = tokio::time::timeout(tasks.settings.ttl, life).await;
+        task.end(Ending::Failed(Error::internal(
+            "the task expired (tasks.ttl)",
+        )));
+    });
+    Ok(result)
+}
+
+/// Fails the tasks that are still running at shutdown.
+pub(super) async fn end_all(tasks: Arc<Tasks>) {
+    let stopped = Error::internal("the server shut down before the task had finished");
+    let (mut unsaved, deadline) = (tasks.table.all(), Instant::now() + RECORDING_TIME);
+    unsaved.retain(|task| !task.end_saved.load(Ordering::SeqCst));
+    for task in &unsaved {
+        let _ = tokio::time::timeout_at(deadline, task.ended()).await;
+        task.end(Ending::Failed(stopped.clone()));
+    }
+    if let Some(store) = &tasks.store {
+        store.save_all(unsaved).await;
     }
 }
 
-async fn run(task: &Arc<Task>, call: Detaching) {
-    let Detaching {
+async fn run(task: &Arc<Task>, call: PausedCall) {
+    let PausedCall {
         context,
         tool,
         mut running,
     } = call;
     // Tells a blocking handler, which cannot be dropped, that nobody waits for it.
-    let _stop = Defer(|| context.request.mailbox.stop());
+    let _stop = Defer(|| context.mailbox().stop());
     let outcome = poll_fn(|waker| match running.as_mut().poll(waker) {
-        Poll::Pending => {
-            failed_memo(&context).map_or(Poll::Pending, |error| Poll::Ready(Err(error)))
-        }
+        // A task has no rounds, so only a memo that cannot be kept ends one.
+        Poll::Pending => match context.end_of_round() {
+            Some(Err(error)) => Poll::Ready(Err(error)),
+            _ => Poll::Pending,
+        },
         ready => ready,
     });
     let end = tokio::select! {
         biased;
         () = task.ended() => return,
-        outcome = outcome => end_of(outcome, tool.prepared.wrapped, context.revision()),
-        () = context.cancelled() => End::Cancelled,
+        outcome = outcome => ending(outcome, tool.wraps_result, context.revision()),
+        () = context.cancelled() => Ending::Cancelled,
     };
     task.end(end);
 }
 
-fn failed_memo(context: &Context) -> Option<Error> {
-    lock(context.request.rounds.get()?).end()?.err()
-}
-
-fn end_of(outcome: Result<Outcome, Error>, wrapped: bool, revision: Revision) -> End {
+fn ending(outcome: Result<Outcome, Error>, wrapped: bool, revision: Revision) -> Ending {
     let result = match outcome {
         // A plain call tells the model of a panic, but a task has a status for it.
         Err(error) if error.kind() == crate::ErrorKind::Internal => Err(error),
         outcome => tool_result(outcome),
     };
     let written = result.and_then(|result| {
-        let mut json = Vec::new();
-        let mut object = Object::new(&mut json);
+        let mut out = Vec::new();
+        let mut object = Object::new(&mut out);
         object.field("resultType", "complete");
         let meta = result.write(&mut object, revision, wrapped);
         object.optional("_meta", meta);
         drop(object);
-        let json = String::from_utf8(json).map_err(Error::internal)?;
-        RawValue::from_string(json).map_err(Error::internal)
+        RawValue::from_string(json::into_string(out)).map_err(Error::internal)
     });
-    written.map_or_else(End::Failed, End::Completed)
+    written.map_or_else(Ending::Failed, Ending::Completed)
 }

@@ -10,7 +10,7 @@ use crate::settings::Tasks;
 use crate::support::lock;
 
 #[derive(Default)]
-pub(super) struct Table(Mutex<Contents>);
+pub(crate) struct Table(Mutex<Contents>);
 
 #[derive(Default)]
 struct Contents {
@@ -20,7 +20,7 @@ struct Contents {
 }
 
 /// Keeps a task in the table until it is dropped.
-pub(super) struct Place {
+pub(crate) struct Reservation {
     table: Arc<Table>,
     id: String,
     owner: Option<String>,
@@ -28,11 +28,11 @@ pub(super) struct Place {
 }
 
 impl Table {
-    pub(super) fn admit(
+    pub(crate) fn admit(
         self: &Arc<Self>,
         task: &Arc<Task>,
         bounds: &Tasks,
-    ) -> Result<Place, Error> {
+    ) -> Result<Reservation, Error> {
         let record = task.snapshot();
         let mut contents = lock(&self.0);
         let owned = record
@@ -64,7 +64,7 @@ impl Table {
             *contents.by_owner.entry(owner.clone()).or_default() += 1;
         }
         contents.tasks.insert(record.id.clone(), task.clone());
-        Ok(Place {
+        Ok(Reservation {
             table: self.clone(),
             id: record.id,
             owner: record.owner,
@@ -72,23 +72,23 @@ impl Table {
         })
     }
 
-    pub(super) fn get(&self, id: &str) -> Option<Arc<Task>> {
+    pub(crate) fn get(&self, id: &str) -> Option<Arc<Task>> {
         lock(&self.0).tasks.get(id).cloned()
     }
 
-    pub(super) fn all(&self) -> Vec<Arc<Task>> {
+    pub(crate) fn all(&self) -> Vec<Arc<Task>> {
         lock(&self.0).tasks.values().cloned().collect()
     }
 }
 
-impl Place {
-    pub(super) fn charge(&mut self, bytes: usize) {
+impl Reservation {
+    pub(crate) fn charge(&mut self, bytes: usize) {
         self.bytes += bytes;
         lock(&self.table.0).bytes += bytes;
     }
 }
 
-impl Drop for Place {
+impl Drop for Reservation {
     fn drop(&mut self) {
         let mut contents = lock(&self.table.0);
         contents.tasks.remove(&self.id);

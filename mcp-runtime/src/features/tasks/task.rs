@@ -4,16 +4,25 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::{oneshot, watch};
 
-use super::record::{End, Record};
-use crate::context::Detached;
+use super::record::{Ending, Record};
+use crate::Error;
+use crate::context::TaskChannel;
 use crate::protocol::question::Question;
 use crate::support::{BoxFuture, Defer, lock};
-use crate::{Error, ErrorKind};
 
-pub(super) struct Task {
+/// What a client can ask of a running task. Processes send it to each other, so its JSON is a stored format.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Command {
+    Answer(Map<String, Value>),
+    Cancel,
+}
+
+pub(crate) struct Task {
     pub record: watch::Sender<Record>,
     /// Held while the record goes to the shared store, so that an older state never overtakes a newer.
     pub saving: tokio::sync::Mutex<()>,
@@ -30,7 +39,7 @@ struct Questions {
 }
 
 impl Task {
-    pub(super) fn new(record: Record) -> Arc<Self> {
+    pub(crate) fn new(record: Record) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             record: watch::Sender::new(record),
             saving: tokio::sync::Mutex::default(),
@@ -40,16 +49,16 @@ impl Task {
         })
     }
 
-    pub(super) fn snapshot(&self) -> Record {
+    pub(crate) fn snapshot(&self) -> Record {
         self.record.borrow().clone()
     }
 
-    pub(super) async fn ended(&self) {
+    pub(crate) async fn ended(&self) {
         let _ = self.record.subscribe().wait_for(Record::is_over).await;
     }
 
     /// The first end is the one that counts.
-    pub(super) fn end(&self, end: End) {
+    pub(crate) fn end(&self, end: Ending) {
         self.edit(|record| {
             record.end(end);
             true
@@ -57,8 +66,15 @@ impl Task {
         lock(&self.questions).waiting.clear();
     }
 
+    pub(crate) fn execute(&self, command: Command) {
+        match command {
+            Command::Answer(answers) => self.answer(answers),
+            Command::Cancel => self.end(Ending::Cancelled),
+        }
+    }
+
     /// Answers to questions that are not open are ignored.
-    pub(super) fn answer(&self, answers: Map<String, Value>) {
+    fn answer(&self, answers: Map<String, Value>) {
         for (key, answer) in answers {
             if let Some(waiting) = self.withdraw(&key) {
                 let _ = waiting.send(answer);
@@ -81,7 +97,7 @@ impl Task {
             .send_if_modified(|record| !record.is_over() && edit(record))
     }
 
-    async fn put(&self, key: String, question: Question) -> Option<Value> {
+    async fn ask_client(&self, key: String, question: Question) -> Option<Value> {
         let (sender, answer) = oneshot::channel();
         let key = {
             let mut questions = lock(&self.questions);
@@ -102,12 +118,12 @@ impl Task {
     }
 }
 
-impl Detached for Task {
+impl TaskChannel for Task {
     fn ask(&self, key: String, question: Question) -> BoxFuture<'static, Result<Value, Error>> {
         let this = self.this.upgrade();
         Box::pin(async move {
-            let answer = async { this?.put(key, question).await };
-            let over = || Error::of(ErrorKind::Cancelled, "the task has ended");
+            let answer = async { this?.ask_client(key, question).await };
+            let over = || Error::cancelled("the task has ended");
             answer.await.ok_or_else(over)
         })
     }

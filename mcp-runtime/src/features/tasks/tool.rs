@@ -10,12 +10,12 @@ impl Tool {
     /// `#[tool(task)]`.
     #[must_use]
     pub fn task(mut self) -> Self {
-        let run = self.run;
-        self.run = Arc::new(move |call| {
-            let run = run.clone();
+        let handler = self.item.handler;
+        self.item.handler = Arc::new(move |call| {
+            let handler = handler.clone();
             Box::pin(async move {
                 call.context.start_task().await?;
-                run(call).await
+                handler(call).await
             })
         });
         self.deferred_task()
@@ -25,8 +25,8 @@ impl Tool {
     /// [`Context::start_task`](crate::Context::start_task).
     #[must_use]
     pub fn deferred_task(mut self) -> Self {
-        if self.task == TaskSupport::Never {
-            self.task = TaskSupport::Optional;
+        if self.item.tool.task == TaskSupport::Never {
+            self.item.tool.task = TaskSupport::Optional;
         }
         self
     }
@@ -35,10 +35,10 @@ impl Tool {
     /// [`task`](Self::task), unless it follows [`deferred_task`](Self::deferred_task).
     #[must_use]
     pub fn require_task(mut self) -> Self {
-        if self.task == TaskSupport::Never {
+        if self.item.tool.task == TaskSupport::Never {
             self = self.task();
         }
-        self.task = TaskSupport::Required;
+        self.item.tool.task = TaskSupport::Required;
         self
     }
 }

@@ -3,11 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::dispatch::catalogue::Entry;
-use crate::{Error, Revision, Tool, ToolResult};
-
-/// All that there is of a tool's `None`, where it has no structured content.
-const NOTHING_FOUND: &str = "Nothing found.";
+use crate::catalogue::Entry;
+use crate::{Error, Revision, ToolResult};
 
 /// How a tool's value lies in its result.
 #[derive(Clone, Copy)]
@@ -21,9 +18,9 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    pub fn of(tool: &Entry<Tool>, revision: Revision) -> Self {
-        let old_root = tool.prepared.wrapped && !revision.is_stateless();
-        match &tool.item.output_schema {
+    pub fn of(tool: &Entry, revision: Revision) -> Self {
+        let old_root = tool.wraps_result && !revision.is_stateless();
+        match &tool.item.tool.output_schema {
             None => Self::Undeclared,
             Some(schema) if old_root || wraps_an_option(schema) => Self::Wrapped,
             Some(_) => Self::Structured,
@@ -77,7 +74,9 @@ fn readings(result: &ToolResult, shape: Shape) -> [Option<Value>; 3] {
                 unwrapped,
             ]
         }
-        _ if structured.is_none() && (result.content().is_empty() || text == NOTHING_FOUND) => {
+        _ if structured.is_none()
+            && (result.content().is_empty() || text == ToolResult::NOTHING_FOUND) =>
+        {
             [Some(Value::Null), Some(text.into()), None]
         }
         Shape::Undeclared => [Some(text.into()), from_text, None],

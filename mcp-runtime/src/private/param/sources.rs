@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::str::FromStr;
 
+use mcp_runtime_schema::json::RawJson;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,7 +22,7 @@ use crate::{Call, Error, FromContext};
 pub struct Sent<H, P: Passing<H>> {
     name: &'static str,
     schemas: Schemas,
-    read: fn(&str) -> Result<H, Unreadable>,
+    read: fn(RawJson<'_>) -> Result<H, Unreadable>,
     absent: fn() -> Option<H>,
     default: Option<fn() -> P::Written>,
     default_text: Option<&'static str>,
@@ -39,7 +40,7 @@ impl<H, P: Passing<H>> Sent<H, P> {
     fn new(
         name: &'static str,
         schemas: Schemas,
-        read: fn(&str) -> Result<H, Unreadable>,
+        read: fn(RawJson<'_>) -> Result<H, Unreadable>,
         absent: fn() -> Option<H>,
     ) -> Self {
         Self {
@@ -98,6 +99,11 @@ impl<H, P: Passing<H>> Sent<H, P> {
         }
     }
 
+    /// Reads a string as if the client had sent it.
+    fn read_text(self, text: &str) -> Result<H, Unreadable> {
+        (self.read)(RawJson::trusted(&Value::from(text).to_string()))
+    }
+
     pub fn shown_default(self) -> Shown<H> {
         Shown(self.default.map(|default| P::hold(default())))
     }
@@ -111,16 +117,16 @@ impl<H, P: Passing<H>> Sent<H, P> {
             self.default.is_some() || self.default_text.is_some() || (self.absent)().is_some();
         let field = Field::sent(self.name, self.schemas, !optional);
         match self.default_text {
-            Some(text) => field.default_text(text, (self.read)(&quoted(text)).err()),
+            Some(text) => field.default_text(text, self.read_text(text).err()),
             None => field,
         }
     }
 
-    pub fn load(self, json: Option<&str>) -> Result<Held<H, P>, Error> {
-        let given = json.filter(|json| *json != "null");
+    pub fn load(self, json: Option<RawJson<'_>>) -> Result<Held<H, P>, Error> {
+        let given = json.filter(|json| !json.is_null());
         let value = match (given, self.default, self.default_text, json) {
             (None, Some(default), ..) => Ok(P::hold(default())),
-            (None, _, Some(text), _) => (self.read)(&quoted(text)),
+            (None, _, Some(text), _) => self.read_text(text),
             (.., Some(json)) => (self.read)(json),
             (.., None) => (self.absent)().ok_or_else(|| Unreadable::because(&"it is required")),
         };
@@ -129,8 +135,8 @@ impl<H, P: Passing<H>> Sent<H, P> {
 
     /// Loads a flattened parameter from the arguments that no other has `taken`.
     pub fn load_rest(self, call: &Call, taken: &[Option<&str>]) -> Result<Held<H, P>, Error> {
-        let rest = arguments::rest(call.arguments_json(), taken)?;
-        (self.read)(&rest)
+        let rest = arguments::rest(call.arguments.raw(), taken)?;
+        (self.read)(RawJson::trusted(&rest))
             .map(Held::new)
             .map_err(|why| invalid(&why, ""))
     }
@@ -138,13 +144,13 @@ impl<H, P: Passing<H>> Sent<H, P> {
 
 impl<T: FromStr<Err: Display>, P: Passing<Option<T>>> Sent<Option<T>, P> {
     pub(super) fn parsed_if_present(name: &'static str) -> Self {
-        let read = |json: &str| (json != "null").then(|| arguments::parse(json)).transpose();
+        let read = |json: RawJson<'_>| {
+            (!json.is_null())
+                .then(|| arguments::parse(json))
+                .transpose()
+        };
         Self::new(name, Schemas::of::<Option<String>>(), read, || Some(None))
     }
-}
-
-fn quoted(text: &str) -> String {
-    Value::from(text).to_string()
 }
 
 fn invalid(why: &Unreadable, name: &str) -> Error {
@@ -200,7 +206,7 @@ impl<T: FromContext, P> Injected<T, P> {
     }
 
     /// An argument that happens to have this parameter's name is not looked at.
-    pub fn load(self, _: Option<&str>) -> Result<Self, Error> {
+    pub fn load(self, _: Option<RawJson<'_>>) -> Result<Self, Error> {
         Ok(self)
     }
 

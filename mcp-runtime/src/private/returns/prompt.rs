@@ -1,7 +1,7 @@
 //! What a prompt may return.
 
 use super::{Render, rank};
-use crate::{Error, PromptResult};
+use crate::{Error, Outcome, PromptResult};
 
 rank!(0, prompt, [T, E] Result<T, E> => not Outermost);
 rank!(1, prompt, [T: Into<PromptResult>] T => Itself);
@@ -11,19 +11,19 @@ rank!(3, prompt, [T] T => not PromptOutput);
 pub struct Itself;
 
 impl<T: Into<PromptResult>> Render<T> for Itself {
-    type Output = PromptResult;
+    type Output = Outcome;
 
-    fn render(value: T) -> Result<PromptResult, Error> {
-        Ok(value.into())
+    fn render(value: T) -> Result<Outcome, Error> {
+        Ok(Outcome::Prompt(value.into()))
     }
 }
 
 pub struct Text;
 
 impl<T: AsRef<str>> Render<T> for Text {
-    type Output = PromptResult;
+    type Output = Outcome;
 
-    fn render(text: T) -> Result<PromptResult, Error> {
-        Ok(text.as_ref().into())
+    fn render(text: T) -> Result<Outcome, Error> {
+        Ok(Outcome::Prompt(text.as_ref().into()))
     }
 }

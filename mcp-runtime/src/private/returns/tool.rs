@@ -7,10 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Render, Shape, rank};
-use crate::{Audio, Content, Error, Image, ResourceLink, ToolResult};
+use crate::{Audio, Content, Error, Image, Outcome, ResourceLink, ToolResult};
 use mcp_runtime_schema as schema;
-
-const NOTHING_FOUND: &str = "Nothing found.";
 
 rank!(0, tool, [T, E] Result<T, E> => not Outermost);
 rank!(0, tool, [T, E] Option<Result<T, E>> => not Outermost);
@@ -54,41 +52,44 @@ content! {
 
 impl<T: IntoToolResult> IntoToolResult for Option<T> {
     fn into_result(self) -> ToolResult {
-        self.map_or_else(|| ToolResult::text(NOTHING_FOUND), T::into_result)
+        self.map_or_else(
+            || ToolResult::text(ToolResult::NOTHING_FOUND),
+            T::into_result,
+        )
     }
 }
 
 pub struct Itself;
 
 impl<T: IntoToolResult> Render<T> for Itself {
-    type Output = ToolResult;
+    type Output = Outcome;
 
-    fn render(value: T) -> Result<ToolResult, Error> {
-        Ok(value.into_result())
+    fn render(value: T) -> Result<Outcome, Error> {
+        Ok(Outcome::Tool(value.into_result()))
     }
 }
 
 pub struct Structured;
 
 impl<T: Serialize + JsonSchema> Render<T> for Structured {
-    type Output = ToolResult;
+    type Output = Outcome;
 
     fn shape() -> Shape {
         Shape::Structured(schema::output::<T>())
     }
 
-    fn render(value: T) -> Result<ToolResult, Error> {
-        ToolResult::structured(&value)
+    fn render(value: T) -> Result<Outcome, Error> {
+        ToolResult::structured(&value).map(Outcome::Tool)
     }
 }
 
 pub struct Undescribed;
 
 impl<T: Serialize> Render<T> for Undescribed {
-    type Output = ToolResult;
+    type Output = Outcome;
 
-    fn render(value: T) -> Result<ToolResult, Error> {
-        ToolResult::structured(&value)
+    fn render(value: T) -> Result<Outcome, Error> {
+        ToolResult::structured(&value).map(Outcome::Tool)
     }
 }
 
@@ -102,20 +103,21 @@ struct Wrapped<T> {
 }
 
 impl<T: Serialize + JsonSchema> Render<Option<T>> for Optional {
-    type Output = ToolResult;
+    type Output = Outcome;
 
     fn shape() -> Shape {
         Shape::Structured(schema::wrap(&schema::output::<Option<T>>()))
     }
 
-    fn render(result: Option<T>) -> Result<ToolResult, Error> {
-        match result {
+    fn render(result: Option<T>) -> Result<Outcome, Error> {
+        let result = match result {
             Some(_) => ToolResult::structured(&Wrapped { result }),
             None => nothing_found(),
-        }
+        };
+        result.map(Outcome::Tool)
     }
 }
 
 fn nothing_found() -> Result<ToolResult, Error> {
-    ToolResult::text(NOTHING_FOUND).with_structured(&Wrapped::<()> { result: None })
+    ToolResult::text(ToolResult::NOTHING_FOUND).with_structured(&Wrapped::<()> { result: None })
 }

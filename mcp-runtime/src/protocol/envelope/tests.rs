@@ -5,7 +5,7 @@ use crate::ErrorKind;
 
 fn refusal(text: &str) -> (Option<&str>, ErrorKind) {
     let malformed = parse(text, 8).err().expect("a refusal");
-    (malformed.id, malformed.error.kind())
+    (malformed.id.map(RawJson::as_str), malformed.error.kind())
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn an_error_is_never_refused() {
 #[test]
 fn a_truncated_request_gives_only_a_whole_id() {
     let start = br#"{"method":"tools/call","id":123,"params":{"name":"ec"#;
-    assert_eq!(id_of_truncated(start), Some("123"));
+    assert_eq!(id_of_truncated(start), Some(RawJson::trusted("123")));
     assert_eq!(id_of_truncated(br#"{"method":"tools/call","id":12"#), None);
 }
 
@@ -106,7 +106,8 @@ fn requests_read_as_a_tree_parser_reads_them() {
         };
         match parse(&text, 6) {
             Ok(Message::Request(request)) => {
-                let read = |json| serde_json::from_str::<Value>(json).unwrap();
+                let read =
+                    |json: RawJson<'_>| serde_json::from_str::<Value>(json.as_str()).unwrap();
                 assert!(depth(&message) <= 6, "{text}");
                 assert_eq!(read(request.id), id);
                 assert_eq!(read(request.params.arguments.unwrap()), arguments);

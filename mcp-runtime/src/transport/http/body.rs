@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 use std::fmt;
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -11,21 +10,23 @@ use bytes::Bytes;
 use http_body::{Frame, SizeHint};
 use tokio::time::Sleep;
 
+pub(crate) type Response = http::Response<HttpBody>;
+
 /// The body of an [`HttpService`](crate::HttpService)'s responses.
 pub struct HttpBody(Kind);
 
 enum Kind {
     Whole(Option<Bytes>),
     Events {
-        source: Source,
+        source: EventSource,
         keep_alive: Duration,
         timer: Pin<Box<Sleep>>,
-        held: Option<Arc<dyn Send + Sync>>,
+        held: Option<Box<dyn Send>>,
     },
 }
 
 /// Gives framed events, and `None` to end the stream.
-type Source = Box<dyn FnMut(&mut Context<'_>) -> Poll<Option<Bytes>> + Send>;
+pub(crate) type EventSource = Box<dyn FnMut(&mut Context<'_>) -> Poll<Option<Bytes>> + Send>;
 
 impl HttpBody {
     pub(crate) fn whole(bytes: Bytes) -> Self {
@@ -33,7 +34,7 @@ impl HttpBody {
     }
 
     /// The first keep-alive goes out at once, since some proxies hold the head back until the body begins.
-    pub(super) fn events(keep_alive: Duration, source: Source) -> Self {
+    pub(super) fn events(keep_alive: Duration, source: EventSource) -> Self {
         Self(Kind::Events {
             source,
             keep_alive,
@@ -43,15 +44,15 @@ impl HttpBody {
     }
 
     /// Keeps `value` until a stream of events ends.
-    pub(super) fn hold_while_streaming(&mut self, value: Arc<dyn Send + Sync>) {
+    pub(super) fn hold_while_streaming(&mut self, value: impl Send + 'static) {
         if let Kind::Events { held, .. } = &mut self.0 {
-            *held = Some(value);
+            *held = Some(Box::new(value));
         }
     }
 }
 
 /// Frames one JSON-RPC message, in place.
-pub(super) fn event(id: Option<&str>, mut message: Vec<u8>) -> Bytes {
+pub(crate) fn event(id: Option<&str>, mut message: Vec<u8>) -> Bytes {
     let id = id.map(|id| format!("id: {id}\n")).unwrap_or_default();
     message.splice(..0, id.bytes().chain(*b"event: message\ndata: "));
     message.extend_from_slice(b"\n\n");

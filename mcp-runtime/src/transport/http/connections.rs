@@ -4,8 +4,8 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::HeaderValue;
@@ -13,11 +13,12 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use super::eager::eagerly;
+use super::service::{Router, Via};
 use super::socket::Socket;
-use super::{Site, Via};
+use crate::support::{Defer, lock};
 
 /// The largest request head, and the most that a connection buffers.
 const BUFFER: usize = 128 << 10;
@@ -26,103 +27,101 @@ const BUFFER: usize = 128 << 10;
 pub(super) const SWEEPS: u32 = 8;
 
 pub(super) struct Connections {
-    site: Arc<Site>,
-    open: Vec<(Arc<Activity>, Option<oneshot::Sender<()>>)>,
+    router: Arc<Router>,
+    /// Dropping a sender closes its connection, once the response that is under way has ended.
+    open: Mutex<Vec<(Arc<Activity>, oneshot::Sender<()>)>>,
+    /// Each connection holds a receiver until it ends.
+    running: watch::Sender<()>,
 }
 
-/// Whoever is answering a request holds a clone, besides the list and the connection's task.
 #[derive(Default)]
 struct Activity {
+    /// Requests whose responses have not ended.
+    requests: AtomicU32,
     quiet_sweeps: AtomicU32,
     has_served: AtomicBool,
     closing: AtomicBool,
 }
 
-const ENDED: usize = 1;
-const WAITING: usize = 2;
-
 impl Connections {
-    pub(super) fn new(site: Arc<Site>) -> Self {
+    pub(super) fn new(router: Arc<Router>) -> Self {
         Self {
-            site,
-            open: Vec::new(),
+            router,
+            open: Mutex::default(),
+            running: watch::Sender::default(),
         }
     }
 
-    pub(super) fn start(&mut self, stream: TcpStream, from: SocketAddr) {
-        if self.open.len() == self.open.capacity() {
-            self.forget_ended();
-            self.open.reserve(self.open.len());
+    pub(super) fn start(&self, stream: TcpStream, from: SocketAddr) {
+        let mut open = lock(&self.open);
+        // Many short connections can come and go between two sweeps.
+        if open.len() == open.capacity() {
+            open.retain(|(_, close)| !close.is_closed());
+            let left = open.len();
+            open.reserve(left);
         }
         let (activity, (close, closed)) = (Arc::<Activity>::default(), oneshot::channel());
-        tokio::spawn(converse(
-            self.site.clone(),
+        let (router, running) = (self.router.clone(), self.running.subscribe());
+        tokio::spawn(serve(
+            router,
             stream,
             from,
             activity.clone(),
             closed,
+            running,
         ));
-        self.open.push((activity, Some(close)));
+        open.push((activity, close));
     }
 
     /// Closes the connections that have brought no whole request head for `limits.read_time`.
-    pub(super) fn close_quiet(&mut self) {
-        self.forget_ended();
-        for (activity, close) in &mut self.open {
-            if Arc::strong_count(activity) > WAITING {
+    pub(super) fn close_quiet(&self) {
+        lock(&self.open).retain(|(activity, close)| {
+            if activity.requests.load(Relaxed) > 0 {
                 activity.quiet_sweeps.store(0, Relaxed);
-            } else if activity.quiet_sweeps.fetch_add(1, Relaxed) >= SWEEPS {
-                *close = None;
+                return true;
             }
-        }
+            !close.is_closed() && activity.quiet_sweeps.fetch_add(1, Relaxed) < SWEEPS
+        });
     }
 
-    /// Ends each connection after its next response, or after `last_call` if it has no request by then.
-    pub(super) async fn close_all(&mut self, last_call: Duration) {
-        self.open
-            .iter()
-            .for_each(|(activity, _)| activity.closing.store(true, Relaxed));
-        let started = tokio::time::Instant::now();
-        while self.forget_ended() > 0 {
-            if started.elapsed() >= last_call {
-                self.open.iter_mut().for_each(|(_, close)| *close = None);
-            }
-            tokio::time::sleep(Duration::from_millis(10)).await;
+    /// Ends each connection after its next response, or after `delay` if it has no request by then.
+    pub(super) async fn close_all(&self, delay: Duration) {
+        for (activity, _) in &*lock(&self.open) {
+            activity.closing.store(true, Relaxed);
         }
-    }
-
-    /// Returns how many are left.
-    fn forget_ended(&mut self) -> usize {
-        self.open
-            .retain(|(activity, _)| Arc::strong_count(activity) > ENDED);
-        self.open.len()
+        let _ = tokio::time::timeout(delay, self.running.closed()).await;
+        lock(&self.open).clear();
+        self.running.closed().await;
     }
 }
 
-async fn converse(
-    site: Arc<Site>,
+async fn serve(
+    router: Arc<Router>,
     stream: TcpStream,
     from: SocketAddr,
     activity: Arc<Activity>,
     closed: oneshot::Receiver<()>,
+    running: watch::Receiver<()>,
 ) {
     let via = Via::Listener(from.ip().to_canonical());
     let service = service_fn(|request| {
-        let (site, activity) = (&site, activity.clone());
+        let (router, activity, own) = (&router, &activity, activity.clone());
+        activity.requests.fetch_add(1, Relaxed);
         activity.quiet_sweeps.store(0, Relaxed);
         activity.has_served.store(true, Relaxed);
+        let under_way = Defer(move || _ = own.requests.fetch_sub(1, Relaxed));
         async move {
-            let mut response = site.respond(request, via).await;
+            let mut response = router.respond(request, via).await;
             if activity.closing.load(Relaxed) {
                 response
                     .headers_mut()
                     .insert(http::header::CONNECTION, HeaderValue::from_static("close"));
             }
-            response.body_mut().hold_while_streaming(activity);
+            response.body_mut().hold_while_streaming(under_way);
             Ok::<_, Infallible>(response)
         }
     });
-    let socket = Socket::new(stream, site.dispatcher.settings.limits.write_time);
+    let socket = Socket::new(stream, router.state.dispatcher.settings().limits.write_time);
     let mut connection = http1::Builder::new()
         .header_read_timeout(None)
         .max_buf_size(BUFFER)
@@ -131,7 +130,7 @@ async fn converse(
         biased;
         ended = eagerly(&mut connection) => ended,
         _ = closed => {
-            // Gracefully, hyper would wait for the rest of a first head for ever.
+            // hyper's graceful shutdown would wait for ever for the rest of a first request's head.
             if !activity.has_served.load(Relaxed) {
                 return;
             }
@@ -140,7 +139,7 @@ async fn converse(
         }
     };
     let socket = connection.into_parts().io.into_inner();
-    drop(activity);
+    drop(running);
     match ended {
         Ok(()) => socket.linger().await,
         Err(error) => tracing::debug!(%error, %from, "a connection failed"),

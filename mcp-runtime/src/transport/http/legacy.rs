@@ -9,19 +9,23 @@ use std::task::Poll;
 use http::{HeaderMap, StatusCode, Uri, header};
 use tokio::sync::mpsc;
 
-use super::read::{self, RequestBody};
-use super::respond::{self, Refusal};
-use super::{Response, Site, body};
+use super::body::{self, Response};
+use super::read::RequestBody;
+use super::respond::{self, Rejection};
+use super::state::HttpState;
 use crate::context::Caller;
-use crate::dispatch::{Event, Failure, Peer, Reply};
+use crate::dispatch::{Event, Peer, ReplyKind};
 use crate::session::{Mail, Session};
 use crate::support::{self, Defer, lock};
 
 /// Messages that wait for the stream. When it is full, the client's posts wait too.
 const QUEUE: usize = 32;
 
-#[derive(Default)]
-pub(super) struct Connections(Mutex<HashMap<String, Connection>>);
+pub(super) struct LegacySse {
+    state: Arc<HttpState>,
+    /// By session id.
+    connections: Arc<Mutex<HashMap<String, Connection>>>,
+}
 
 #[derive(Clone)]
 struct Connection {
@@ -30,23 +34,34 @@ struct Connection {
     stream: mpsc::Sender<Vec<u8>>,
 }
 
-impl Site {
-    pub(super) fn open_legacy_stream(
-        self: &Arc<Self>,
+impl LegacySse {
+    pub(super) fn new(state: Arc<HttpState>) -> Self {
+        Self {
+            state,
+            connections: Arc::default(),
+        }
+    }
+
+    pub(super) fn open_stream(
+        &self,
         path: &str,
         headers: &HeaderMap,
         caller: &Caller,
-    ) -> Result<Response, Refusal> {
-        let (slot, id) = (self.dispatcher.subscriptions.take()?, support::random_id()?);
+    ) -> Result<Response, Rejection> {
+        let dispatcher = &self.state.dispatcher;
+        let (permit, id) = (
+            dispatcher.open_streams().try_acquire()?,
+            support::random_id()?,
+        );
         let (stream, mut messages) = mpsc::channel(QUEUE);
         let session = Arc::<Session>::default();
-        self.dispatcher.watch_lists(&session);
+        session.listen(dispatcher.notifier());
         let connection = Connection {
             session: session.clone(),
             owner: caller.subject().map(str::to_owned),
             stream,
         };
-        lock(&self.legacy.0).insert(id.clone(), connection);
+        lock(&self.connections).insert(id.clone(), connection);
 
         let mut endpoint = Some(
             format!(
@@ -55,14 +70,18 @@ impl Site {
             )
             .into(),
         );
-        let (site, mailbox, own_id) = (self.clone(), session.mailbox.clone(), id.clone());
+        let (connections, mailbox, own_id) = (
+            self.connections.clone(),
+            session.mailbox.clone(),
+            id.clone(),
+        );
         let closing = Defer(move || {
-            let _ = &slot;
-            lock(&site.legacy.0).remove(&own_id);
+            let _ = &permit;
+            lock(&connections).remove(&own_id);
             session.end();
         });
-        let site = self.clone();
-        Ok(respond::events(self.keep_alive(), move |task| {
+        let connections = self.connections.clone();
+        Ok(self.state.event_stream(Box::new(move |task| {
             let _ = &closing;
             if endpoint.is_some() {
                 return Poll::Ready(endpoint.take());
@@ -72,18 +91,18 @@ impl Site {
             }
             // At shutdown the stream ends once the calls in flight, which hold the other senders, have.
             if mailbox.is_stopped() {
-                lock(&site.legacy.0).remove(&id);
+                lock(&connections).remove(&id);
             }
             messages
                 .poll_recv(task)
                 .map(|message| message.map(|message| body::event(None, message)))
-        }))
+        })))
     }
 
     /// Relative to the stream's own URL, so that it holds under any prefix that a proxy or an
     /// application strips. Java's client resolves it against its base URL, and so gets a whole path.
     fn messages_address(&self, path: &str, headers: &HeaderMap) -> String {
-        let http = &self.dispatcher.settings.http;
+        let http = &self.state.dispatcher.settings().http;
         if headers
             .get(header::USER_AGENT)
             .is_some_and(|agent| agent.as_bytes().starts_with(b"Java"))
@@ -93,28 +112,22 @@ impl Site {
         "../".repeat(path.matches('/').count().saturating_sub(1)) + &http.messages_path[1..]
     }
 
-    pub(super) async fn post_legacy(
+    pub(super) async fn post(
         &self,
         uri: &Uri,
         headers: &HeaderMap,
         body: impl RequestBody,
         caller: Caller,
-    ) -> Result<Response, Refusal> {
-        let bytes = read::json_body(
-            headers,
-            body,
-            &self.dispatcher.settings.limits,
-            &self.arriving,
-        )
-        .await?;
+    ) -> Result<Response, Rejection> {
+        let bytes = self.state.read_body(headers, body).await?;
         let id = uri
             .query()
             .unwrap_or_default()
             .split('&')
             .find_map(|pair| pair.strip_prefix("sessionId="));
-        let connection = id.and_then(|id| lock(&self.legacy.0).get(id).cloned());
+        let connection = id.and_then(|id| lock(&self.connections).get(id).cloned());
         let unknown = || {
-            Refusal::new(
+            Rejection::new(
                 StatusCode::NOT_FOUND,
                 "no such session: open the event stream again",
             )
@@ -130,7 +143,7 @@ impl Site {
             .await
             .map_err(|_| unknown())?;
 
-        let mut exchange = self.dispatcher.receive(
+        let mut exchange = self.state.dispatcher.receive(
             bytes,
             Peer {
                 session: Some(session),
@@ -140,23 +153,15 @@ impl Site {
         );
         // One poll is enough to tell a refusal that belongs in the HTTP status.
         match poll_fn(|task| Poll::Ready(exchange.poll_next(task))).await {
-            Poll::Ready(Some(Event::Reply(Reply {
-                failure: Some(Failure::Malformed),
-                bytes,
-                ..
-            }))) => {
-                return Ok(respond::json(StatusCode::BAD_REQUEST, bytes));
+            Poll::Ready(Some(Event::Reply(reply)))
+                if matches!(reply.kind, ReplyKind::Malformed) =>
+            {
+                return Ok(self.state.json_reply(StatusCode::BAD_REQUEST, reply));
+            }
+            Poll::Ready(Some(Event::Reply(reply))) if self.state.challenge(&reply).is_some() => {
+                return Ok(self.state.json_reply(StatusCode::FORBIDDEN, reply));
             }
             Poll::Ready(Some(event)) => {
-                if let Event::Reply(reply) = &event
-                    && let Some(challenge) = self.challenge(reply)
-                {
-                    let mut response = respond::json(StatusCode::FORBIDDEN, reply.bytes.clone());
-                    response
-                        .headers_mut()
-                        .insert(header::WWW_AUTHENTICATE, challenge);
-                    return Ok(response);
-                }
                 if let Some(message) = event.into_message() {
                     room.send(message);
                 }

@@ -2,17 +2,17 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpSocket, TcpStream, ToSocketAddrs};
 
 use super::connections::{Connections, SWEEPS};
-use super::{HttpService, Site};
+use super::service::{HttpService, Router};
 use crate::support::BoxFuture;
+use crate::transport::shutdown;
 
 /// At shutdown, how long a request that is already on its way has to arrive.
-const LAST_CALL: Duration = Duration::from_millis(250);
+const ARRIVAL_TIME: Duration = Duration::from_millis(250);
 
 pub(crate) async fn bind(address: impl ToSocketAddrs) -> io::Result<TcpListener> {
     let mut bound = Err(io::Error::other("the name has no address"));
@@ -42,14 +42,14 @@ pub(crate) fn serve(
     stop: BoxFuture<'static, ()>,
 ) -> BoxFuture<'static, ()> {
     Box::pin(async move {
-        let site = service.0;
+        let router = service.0;
         if let Ok(address) = listener.local_addr() {
-            announce(&site, address);
+            announce(&router, address);
         }
-        let mut connections = Connections::new(site.clone());
+        let connections = Connections::new(router.clone());
         tokio::select! {
             () = stop => {}
-            () = accept(&site, &listener, &mut connections) => {}
+            () = accept(&router, &listener, &connections) => {}
         }
         // Closing the listener resets the connections that the kernel has queued, so they are served too.
         if let Ok(listener) = listener.into_std() {
@@ -62,12 +62,12 @@ pub(crate) fn serve(
                 }
             }
         }
-        drain(&site, connections).await;
+        shut_down(&router, connections).await;
     })
 }
 
-async fn accept(site: &Site, listener: &TcpListener, connections: &mut Connections) {
-    let period = site.dispatcher.settings.limits.read_time / SWEEPS;
+async fn accept(router: &Router, listener: &TcpListener, connections: &Connections) {
+    let period = router.state.dispatcher.settings().limits.read_time / SWEEPS;
     let mut sweeps =
         tokio::time::interval(period.clamp(Duration::from_millis(1), Duration::from_secs(3600)));
     sweeps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -86,15 +86,15 @@ async fn accept(site: &Site, listener: &TcpListener, connections: &mut Connectio
     }
 }
 
-fn announce(site: &Site, address: SocketAddr) {
-    let settings = &site.dispatcher.settings;
+fn announce(router: &Router, address: SocketAddr) {
+    let settings = router.state.dispatcher.settings();
     tracing::info!(
         "{} {} is listening on http://{address}{}",
         settings.name,
         settings.version,
         settings.http.path
     );
-    if site.gate.is_none() && !address.ip().is_loopback() {
+    if router.state.authenticator.is_none() && !address.ip().is_loopback() {
         tracing::warn!(
             "SERVING BEYOND LOOPBACK WITHOUT AUTHORIZATION: anyone who can reach {address} can call every tool. \
              Require tokens with --issuer and --resource, or listen on 127.0.0.1."
@@ -102,39 +102,33 @@ fn announce(site: &Site, address: SocketAddr) {
     }
 }
 
-async fn drain(site: &Arc<Site>, mut connections: Connections) {
-    let dispatcher = &site.dispatcher;
-    let calls_ended = async || {
-        while !dispatcher.calls.are_free() {
-            tokio::time::sleep(Duration::from_millis(10)).await;
+async fn shut_down(router: &Router, connections: Connections) {
+    let dispatcher = &router.state.dispatcher;
+    let fail_questions = async {
+        tokio::time::sleep(ARRIVAL_TIME).await;
+        // The listener is closed, so an answer can now come only through another process.
+        if !router.shares_sessions {
+            dispatcher.notifier().expect_no_answers();
+        }
+        std::future::pending().await
+    };
+    let answered = async {
+        // A call can outlive its connection, as a task or in a session.
+        let last_call = async {
+            connections.close_all(ARRIVAL_TIME).await;
+            dispatcher.calls_in_flight().idle().await;
+        };
+        tokio::select! {
+            () = last_call => {}
+            never = fail_questions => never,
         }
     };
-    let streams = async {
-        // Subscriptions stay open to the last, so that they hear what the calls change.
-        calls_ended().await;
-        dispatcher.hub().close();
-    };
-    let questions = async {
-        tokio::time::sleep(LAST_CALL).await;
-        // With replicas, an answer can still come through another one.
-        if dispatcher.settings.redis.is_none() {
-            dispatcher.hub().unreachable.stop();
+    let close = async |in_time: bool| {
+        if !in_time {
+            // So that the subscriptions, which have just been ended, can send their last message.
+            let _ =
+                tokio::time::timeout(2 * ARRIVAL_TIME, connections.close_all(Duration::ZERO)).await;
         }
-        std::future::pending::<()>().await;
     };
-    let everything = async {
-        tokio::join!(streams, connections.close_all(LAST_CALL));
-        calls_ended().await;
-    };
-    let grace = dispatcher.settings.limits.shutdown_grace;
-    let finished = tokio::select! {
-        finished = tokio::time::timeout(grace, everything) => finished.is_ok(),
-        () = questions => false,
-    };
-    if !finished {
-        tracing::warn!("calls were still running after {grace:?} (limits.shutdown_grace)");
-        dispatcher.hub().close();
-        let _ = tokio::time::timeout(2 * LAST_CALL, connections.close_all(Duration::ZERO)).await;
-    }
-    dispatcher.finish().await;
+    shutdown::shut_down(dispatcher, answered, close).await;
 }

@@ -1,255 +1,26 @@
-//! The HTTP transports: Streamable HTTP in both eras, and the legacy HTTP+SSE.
+//! The HTTP transports: Streamable HTTP, with sessions and without, and the legacy HTTP+SSE.
+//!
+//! A request goes from `listen` and `connections`, or from an application, to `service`, and from there
+//! to `streamable` or `legacy`.
 
 mod access;
-mod body;
+mod authenticator;
+pub(crate) mod body;
 mod connections;
 mod eager;
-mod gate;
 pub(crate) mod headers;
 mod legacy;
 mod listen;
 mod read;
-mod replay;
-#[cfg(feature = "redis")]
-mod replicas;
 pub(crate) mod respond;
-mod sessions;
+mod service;
+pub(crate) mod sessions;
 mod socket;
-mod standalone;
+mod state;
 mod streamable;
 
-use std::convert::Infallible;
-use std::fmt;
-use std::net::IpAddr;
-use std::sync::Arc;
-use std::task::{Context, Poll};
-
-use http::request::Parts;
-use http::{Method, Request, StatusCode, header};
-
-use self::access::Access;
+pub(crate) use self::authenticator::Authenticator;
 pub use self::body::HttpBody;
-pub(crate) use self::gate::Gate;
+pub(crate) use self::body::Response;
 pub(crate) use self::listen::{bind, serve};
-use self::read::RequestBody;
-use crate::context::{Caller, HttpRequest};
-use crate::dispatch::Dispatcher;
-use crate::support::BoxFuture;
-use crate::{Error, Principal};
-
-pub(crate) type Response = http::Response<HttpBody>;
-
-/// A server as a `tower::Service`, from [`Server::into_http_service`](crate::Server::into_http_service).
-///
-/// It answers at the legacy and health paths of [`Http`](crate::settings::Http), and takes every other
-/// path that reaches it for the MCP endpoint, so it can be mounted anywhere. Handlers read the
-/// request's extensions with [`Context::extension`](crate::Context::extension). A [`Principal`] among
-/// them becomes the caller, and a `SocketAddr` or an `IpAddr` the caller's address.
-#[derive(Clone)]
-pub struct HttpService(Arc<Site>);
-
-struct Site {
-    dispatcher: Arc<Dispatcher>,
-    gate: Option<Arc<dyn Gate>>,
-    access: Access,
-    arriving: read::Arriving,
-    sessions: sessions::Sessions,
-    replays: Arc<replay::Replays>,
-    legacy: legacy::Connections,
-}
-
-/// Who accepted the connection.
-#[derive(Clone, Copy)]
-enum Via {
-    Listener(IpAddr),
-    Application,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Route {
-    Endpoint,
-    LegacyStream,
-    LegacyMessages,
-    Health,
-}
-
-impl HttpService {
-    pub(crate) fn new(
-        dispatcher: Arc<Dispatcher>,
-        gate: Option<Arc<dyn Gate>>,
-    ) -> Result<Self, Error> {
-        let settings = &dispatcher.settings;
-        let http = &settings.http;
-        let paths = [
-            &http.path,
-            &http.sse_path,
-            &http.messages_path,
-            &http.health_path,
-        ];
-        for (index, path) in paths.iter().enumerate() {
-            if !path.starts_with('/')
-                || path.parse::<http::uri::PathAndQuery>().is_err()
-                || paths[..index].contains(path)
-            {
-                return Err(Error::setup(format_args!(
-                    "each HTTP path must start with `/` and be distinct, unlike `{path}`"
-                )));
-            }
-        }
-        let site = Arc::new(Site {
-            access: Access::new(http)?,
-            arriving: read::Arriving::default(),
-            sessions: sessions::Sessions::default(),
-            replays: Arc::new(replay::Replays::new(settings.limits.sessions)),
-            legacy: legacy::Connections::default(),
-            gate,
-            dispatcher,
-        });
-        #[cfg(feature = "redis")]
-        site.join_replicas();
-        Ok(Self(site))
-    }
-
-    /// Ends the open streams of notifications properly, so that the application's graceful shutdown,
-    /// which waits for every response, can finish. Calls in flight go on.
-    pub fn close_streams(&self) {
-        self.0.dispatcher.hub().close();
-    }
-}
-
-impl<B> tower_service::Service<Request<B>> for HttpService
-where
-    B: http_body::Body<Data: Send, Error: fmt::Display> + Send + 'static,
-{
-    type Response = http::Response<HttpBody>;
-    type Error = Infallible;
-    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: Request<B>) -> Self::Future {
-        let site = self.0.clone();
-        Box::pin(async move { Ok(site.respond(request.map(Box::pin), Via::Application).await) })
-    }
-}
-
-impl fmt::Debug for HttpService {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("HttpService")
-            .finish_non_exhaustive()
-    }
-}
-
-impl Site {
-    async fn respond(self: &Arc<Self>, request: Request<impl RequestBody>, via: Via) -> Response {
-        let (mut head, mut body) = request.into_parts();
-        let route = self.route(head.uri.path(), via);
-        // A load balancer's probe names whatever host it likes, and learns nothing.
-        if route == Some(Route::Health) {
-            return respond::text(StatusCode::OK, "ok\n");
-        }
-        let cors = match self.access.check(&head) {
-            Ok(cors) => cors,
-            Err(refusal) => return respond::refusal(StatusCode::FORBIDDEN, refusal),
-        };
-        let mut response = if head.method == Method::OPTIONS {
-            access::preflight(&head.headers)
-        } else {
-            self.admit_and_serve(&mut head, &mut body, route, via).await
-        };
-        if let Some(origin) = cors {
-            access::allow_origin(&mut response, origin);
-        }
-        response
-    }
-
-    async fn admit_and_serve(
-        self: &Arc<Self>,
-        head: &mut Parts,
-        body: &mut impl RequestBody,
-        route: Option<Route>,
-        via: Via,
-    ) -> Response {
-        if let Some(response) = self.gate.as_ref().and_then(|gate| gate.public(head)) {
-            return response;
-        }
-        let Some(route) = route else {
-            let endpoint = &self.dispatcher.settings.http.path;
-            return respond::text(
-                StatusCode::NOT_FOUND,
-                format!("nothing is here: the MCP endpoint is {endpoint}\n"),
-            );
-        };
-        let principal = match &self.gate {
-            Some(gate) => match gate.admit(head).await {
-                Ok(principal) => {
-                    head.headers.remove(header::AUTHORIZATION);
-                    Some(principal)
-                }
-                Err(challenge) => return challenge,
-            },
-            None => head.extensions.get::<Principal>().cloned().map(Arc::new),
-        };
-        let Parts {
-            method,
-            uri,
-            headers,
-            extensions,
-            ..
-        } = head;
-        let address = match via {
-            Via::Listener(address) => Some(address),
-            Via::Application => extensions
-                .get()
-                .copied()
-                .or_else(|| extensions.get().map(std::net::SocketAddr::ip)),
-        };
-        let request = Arc::new(HttpRequest {
-            headers: std::mem::take(headers),
-            extensions: std::mem::take(extensions),
-            streamable: route == Route::Endpoint,
-        });
-        let caller = Caller {
-            principal,
-            address,
-            http: Some(request.clone()),
-        };
-        let served = match (route, &*method) {
-            (Route::Endpoint, &Method::POST) => self.post(&request.headers, body, caller).await,
-            (Route::Endpoint, &Method::GET) => Box::pin(self.get(&request.headers, &caller)).await,
-            (Route::Endpoint, &Method::DELETE) => {
-                Box::pin(self.delete(&request.headers, &caller)).await
-            }
-            (Route::Endpoint, _) => Ok(respond::wrong_method("GET, POST, DELETE")),
-            (Route::LegacyStream, &Method::GET) => {
-                self.open_legacy_stream(uri.path(), &request.headers, &caller)
-            }
-            (Route::LegacyStream, _) => Ok(respond::wrong_method("GET")),
-            (Route::LegacyMessages, &Method::POST) => {
-                Box::pin(self.post_legacy(uri, &request.headers, body, caller)).await
-            }
-            (Route::LegacyMessages | Route::Health, _) => Ok(respond::wrong_method("POST")),
-        };
-        served.unwrap_or_else(respond::Refusal::into_response)
-    }
-
-    fn route(&self, path: &str, via: Via) -> Option<Route> {
-        let http = &self.dispatcher.settings.http;
-        let routes = [
-            (&http.path, Route::Endpoint),
-            (&http.sse_path, Route::LegacyStream),
-            (&http.messages_path, Route::LegacyMessages),
-            (&http.health_path, Route::Health),
-        ];
-        let exact = routes
-            .into_iter()
-            .find(|(known, _)| known.trim_end_matches('/') == path.trim_end_matches('/'));
-        let anywhere = matches!(via, Via::Application) && !path.starts_with("/.well-known/");
-        exact
-            .map(|(_, route)| route)
-            .or(anywhere.then_some(Route::Endpoint))
-    }
-}
+pub use self::service::HttpService;

@@ -10,7 +10,7 @@ use bytes::{Buf, BufMut};
 use http::{HeaderMap, StatusCode};
 
 use super::headers::is_json;
-use super::respond::Refusal;
+use super::respond::Rejection;
 use crate::Error;
 use crate::protocol::rpc_error;
 use crate::settings::Limits;
@@ -24,16 +24,16 @@ impl<B: http_body::Body<Data: Send, Error: Display> + Send + Unpin> RequestBody 
 
 /// The bytes of all the large bodies that are on their way in.
 #[derive(Default)]
-pub(super) struct Arriving(AtomicUsize);
+pub(super) struct Uploads(AtomicUsize);
 
 /// Together, they may be as large as this many of the largest message.
 const LARGE_BODIES: usize = 8;
 /// A body up to this size is no more than a connection's own buffer, and is never turned away.
 const SMALL_BODY: usize = 64 << 10;
 
-/// One body's part of [`Arriving`], until it is dropped.
+/// One body's part of [`Uploads`], until it is dropped.
 struct Share<'a> {
-    arriving: &'a Arriving,
+    uploads: &'a Uploads,
     bytes: usize,
 }
 
@@ -43,7 +43,7 @@ impl Share<'_> {
             return Ok(());
         }
         let more = bytes - std::mem::replace(&mut self.bytes, bytes);
-        let total = self.arriving.0.fetch_add(more, Ordering::Relaxed) + more;
+        let total = self.uploads.0.fetch_add(more, Ordering::Relaxed) + more;
         if total > limits.message_size.saturating_mul(LARGE_BODIES) {
             return Err(rpc_error::overloaded(format_args!(
                 "large messages of {LARGE_BODIES} times limits.message_size are arriving already; try again later"
@@ -56,7 +56,7 @@ impl Share<'_> {
 impl Drop for Share<'_> {
     fn drop(&mut self) {
         if self.bytes > 0 {
-            self.arriving.0.fetch_sub(self.bytes, Ordering::Relaxed);
+            self.uploads.0.fetch_sub(self.bytes, Ordering::Relaxed);
         }
     }
 }
@@ -65,16 +65,16 @@ pub(super) async fn json_body(
     headers: &HeaderMap,
     mut body: impl RequestBody,
     limits: &Limits,
-    arriving: &Arriving,
-) -> Result<Vec<u8>, Refusal> {
+    uploads: &Uploads,
+) -> Result<Vec<u8>, Rejection> {
     if !is_json(headers) {
-        return Err(Refusal::new(
+        return Err(Rejection::new(
             StatusCode::UNSUPPORTED_MEDIA_TYPE,
             "Content-Type must be application/json",
         ));
     }
     let too_large = || {
-        Refusal::with_error(
+        Rejection::with_error(
             StatusCode::PAYLOAD_TOO_LARGE,
             rpc_error::too_large(limits.message_size),
         )
@@ -83,14 +83,14 @@ pub(super) async fn json_body(
         return Err(too_large());
     }
     let (mut bytes, mut timer) = (Vec::new(), None);
-    let mut share = Share { arriving, bytes: 0 };
+    let mut share = Share { uploads, bytes: 0 };
     poll_fn(|task| {
         while let Poll::Ready(frame) = Pin::new(&mut body).poll_frame(task) {
             let Some(frame) = frame else {
                 return Poll::Ready(Ok(()));
             };
             let broken = |error| {
-                Refusal::new(
+                Rejection::new(
                     StatusCode::BAD_REQUEST,
                     format_args!("the body could not be read: {error}"),
                 )
@@ -117,7 +117,7 @@ pub(super) async fn json_body(
             "the body did not arrive within {:?} (limits.read_time)",
             limits.read_time
         );
-        Poll::Ready(Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, why)))
+        Poll::Ready(Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, why)))
     })
     .await?;
     Ok(bytes)

@@ -1,23 +1,22 @@
 //! Builds responses.
 
 use std::fmt::Display;
-use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header};
 
-use super::{HttpBody, Response};
+use super::body::{EventSource, HttpBody, Response};
 use crate::protocol::rpc_error;
 use crate::{Error, ErrorKind, Revision};
 
 /// A request that is turned away before any method sees it.
-pub(super) struct Refusal {
+pub(super) struct Rejection {
     status: StatusCode,
     error: Error,
 }
 
-impl Refusal {
+impl Rejection {
     pub(super) fn new(status: StatusCode, why: impl Display) -> Self {
         Self {
             status,
@@ -37,7 +36,7 @@ impl Refusal {
     }
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for Rejection {
     fn from(error: Error) -> Self {
         let overloaded = error.kind() == ErrorKind::Overloaded;
         Self {
@@ -51,12 +50,12 @@ impl From<Error> for Refusal {
     }
 }
 
-pub(super) fn refusal(status: StatusCode, why: impl Display) -> Response {
-    Refusal::new(status, why).into_response()
+pub(super) fn rejection(status: StatusCode, why: impl Display) -> Response {
+    Rejection::new(status, why).into_response()
 }
 
 pub(super) fn wrong_method(allowed: &'static str) -> Response {
-    let mut response = refusal(
+    let mut response = rejection(
         StatusCode::METHOD_NOT_ALLOWED,
         format_args!("this method is not allowed here; use {allowed}"),
     );
@@ -94,11 +93,8 @@ pub(super) fn text(status: StatusCode, body: impl Into<Bytes>) -> Response {
     )
 }
 
-pub(super) fn events(
-    keep_alive: Duration,
-    source: impl FnMut(&mut Context<'_>) -> Poll<Option<Bytes>> + Send + 'static,
-) -> Response {
-    let body = HttpBody::events(keep_alive, Box::new(source));
+pub(super) fn events(keep_alive: Duration, source: EventSource) -> Response {
+    let body = HttpBody::events(keep_alive, source);
     let mut response = typed(
         StatusCode::OK,
         HeaderValue::from_static("text/event-stream"),

@@ -1,26 +1,32 @@
-//! Answers a POST to the MCP endpoint: with plain JSON if it can, and with a stream if it must.
+//! The MCP endpoint. A POST is answered with plain JSON if it can be, and with a stream if it must.
 
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
-use http::{HeaderMap, HeaderValue, StatusCode, header};
+use http::{HeaderMap, StatusCode};
 
+use super::body::{self, Response};
 use super::headers::Accepts;
-use super::read::{self, RequestBody};
-use super::respond::{self, Refusal};
-use super::sessions::{self, SESSION_ID};
-use super::{Response, Site, body};
+use super::read::RequestBody;
+use super::respond::{self, Rejection};
+use super::sessions::{self, SESSION_ID, Sessions};
+use super::state::HttpState;
+use crate::Revision;
 use crate::context::Caller;
-use crate::dispatch::{Event, Exchange, Failure, Peer, Reply};
+use crate::dispatch::{Event, Exchange, Peer, Reply, ReplyKind};
 use crate::protocol::rpc_error;
 use crate::session::Mail;
-use crate::{ErrorKind, Revision};
+
+pub(super) struct Streamable {
+    state: Arc<HttpState>,
+    sessions: Sessions,
+}
 
 /// Before 2026-07-28 a lost connection does not cancel a request, so the call is run to its end.
-struct Outliving(Option<Exchange>);
+struct FinishOnDrop(Option<Exchange>);
 
-impl Drop for Outliving {
+impl Drop for FinishOnDrop {
     fn drop(&mut self) {
         let exchange = self
             .0
@@ -33,6 +39,7 @@ impl Drop for Outliving {
     }
 }
 
+/// What an exchange sends first, which decides the type of the response.
 enum First {
     Reply(Reply),
     /// The exchange needs a stream: for this mail, or for keep-alives.
@@ -40,86 +47,80 @@ enum First {
     Nothing,
 }
 
-impl Site {
+impl Streamable {
+    pub(super) fn new(state: Arc<HttpState>, sessions: Sessions) -> Self {
+        Self { state, sessions }
+    }
+
     pub(super) async fn post(
-        self: &Arc<Self>,
+        &self,
         headers: &HeaderMap,
         body: impl RequestBody,
         caller: Caller,
-    ) -> Result<Response, Refusal> {
+    ) -> Result<Response, Rejection> {
         let accepts = Accepts::of(headers);
         if !accepts.json && !accepts.events {
-            return Err(Refusal::new(
+            return Err(Rejection::new(
                 StatusCode::NOT_ACCEPTABLE,
                 "Accept must allow application/json or text/event-stream",
             ));
         }
-        let bytes = read::json_body(
-            headers,
-            body,
-            &self.dispatcher.settings.limits,
-            &self.arriving,
-        )
-        .await?;
-        let held = self.session(headers, &caller).await?;
-        let (principal, session) = (
-            caller.principal.clone(),
-            held.as_ref().map(|held| held.session.clone()),
-        );
-        let exchange = self.dispatcher.receive(
-            bytes,
-            Peer {
-                session,
-                caller,
-                reply_only: !accepts.events,
-            },
-        );
-        #[cfg(feature = "redis")]
-        if let Some(held) = &held {
-            self.tell_replicas(held).await;
+        let bytes = self.state.read_body(headers, body).await?;
+        let session = self.sessions.find(headers, &caller).await?;
+        let principal = caller.principal.clone();
+        let peer = Peer {
+            session: session.as_ref().map(|entry| entry.session.clone()),
+            caller,
+            reply_only: !accepts.events,
+        };
+        let exchange = self.state.dispatcher.receive(bytes, peer);
+        if let Some(session) = &session {
+            self.sessions.save(session).await;
         }
         let revision = exchange.revision;
         if exchange.is_over() {
             return Ok(respond::empty(StatusCode::ACCEPTED));
         }
         if exchange.endless && !accepts.events {
-            return Err(Refusal::new(
+            return Err(Rejection::new(
                 StatusCode::NOT_ACCEPTABLE,
                 "a subscription needs Accept: text/event-stream",
             ));
         }
 
-        let mut outliving = Outliving(Some(exchange));
-        let first = match &mut outliving.0 {
+        let mut unfinished = FinishOnDrop(Some(exchange));
+        let first = match &mut unfinished.0 {
             Some(exchange) => self.first(exchange, accepts).await,
             None => First::Nothing,
         };
-        match (first, outliving.0.take()) {
+        match (first, unfinished.0.take()) {
             (First::Reply(reply), _) => {
-                let id = reply
-                    .handshake
-                    .map(|terms| sessions::mint(terms, principal.as_deref()))
-                    .transpose()?;
+                let id = match reply.kind {
+                    ReplyKind::Handshake(negotiated) => {
+                        Some(sessions::new_id(negotiated, principal.as_deref())?)
+                    }
+                    _ => None,
+                };
                 let mut response = self.whole_reply(reply, revision, accepts);
                 response
                     .headers_mut()
                     .extend(id.map(|id| (SESSION_ID.clone(), id)));
                 Ok(response)
             }
-            (First::Stream(mail), Some(exchange)) => match held {
-                Some(held) if !revision.is_stateless() => {
-                    self.resumable_stream(&held, mail, exchange)
-                }
+            (First::Stream(mail), Some(exchange)) => match session {
+                Some(session) if !revision.is_stateless() => Ok(self
+                    .state
+                    .event_stream(self.sessions.resumable_stream(&session, mail, exchange)?)),
                 _ => Ok(self.plain_stream(mail, exchange)),
             },
             // A cancelled request gets no reply, and an empty stream is the one valid way to give none.
-            _ if accepts.events => Ok(respond::events(self.keep_alive(), |_| Poll::Ready(None))),
+            _ if accepts.events => Ok(self.state.event_stream(Box::new(|_| Poll::Ready(None)))),
             _ => Ok(respond::empty(StatusCode::ACCEPTED)),
         }
     }
 
     async fn first(&self, exchange: &mut Exchange, accepts: Accepts) -> First {
-        let mut timer = None;
+        let (keep_alive, mut timer) = (self.state.dispatcher.settings().http.keep_alive, None);
         poll_fn(|task| {
             while let Poll::Ready(event) = exchange.poll_next(task) {
                 return Poll::Ready(match event {
@@ -138,7 +139,7 @@ impl Site {
             // A proxy gives up on a silent connection, so a slow call becomes a stream with keep-alives.
             ready!(
                 timer
-                    .get_or_insert_with(|| Box::pin(tokio::time::sleep(self.keep_alive())))
+                    .get_or_insert_with(|| Box::pin(tokio::time::sleep(keep_alive)))
                     .as_mut()
                     .poll(task)
             );
@@ -148,46 +149,24 @@ impl Site {
     }
 
     fn whole_reply(&self, reply: Reply, revision: Revision, accepts: Accepts) -> Response {
-        let status = match &reply.failure {
-            None => StatusCode::OK,
-            Some(Failure::Malformed) => StatusCode::BAD_REQUEST,
-            Some(Failure::Failed(error)) => rpc_error::http_status(error, revision),
+        let status = match &reply.kind {
+            ReplyKind::Result | ReplyKind::Handshake(_) => StatusCode::OK,
+            ReplyKind::Malformed => StatusCode::BAD_REQUEST,
+            ReplyKind::Error(error) => rpc_error::http_status(error, revision),
         };
         if status == StatusCode::OK && !accepts.json {
             let mut event = Some(body::event(None, reply.bytes));
-            return respond::events(self.keep_alive(), move |_| Poll::Ready(event.take()));
+            return self
+                .state
+                .event_stream(Box::new(move |_| Poll::Ready(event.take())));
         }
-        let challenge = self.challenge(&reply);
-        let mut response = respond::json(status, reply.bytes);
-        if let Some(challenge) = challenge {
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, challenge);
-        }
-        response
-    }
-
-    /// The `WWW-Authenticate` value that goes with a refusal for lack of a scope.
-    pub(super) fn challenge(&self, reply: &Reply) -> Option<HeaderValue> {
-        let Some(Failure::Failed(error)) = &reply.failure else {
-            return None;
-        };
-        let scope = error
-            .data()
-            .filter(|_| error.kind() == ErrorKind::InsufficientScope)?["scope"]
-            .as_str()?;
-        match &self.gate {
-            Some(gate) => Some(gate.insufficient_scope(scope)),
-            None => format!("Bearer error=\"insufficient_scope\", scope=\"{scope}\"")
-                .try_into()
-                .ok(),
-        }
+        self.state.json_reply(status, reply)
     }
 
     fn plain_stream(&self, first: Option<Mail>, exchange: Exchange) -> Response {
-        let (mut first, mut outliving) = (first.map(Event::Mail), Outliving(Some(exchange)));
-        respond::events(self.keep_alive(), move |task| {
-            while let Some(exchange) = &mut outliving.0 {
+        let (mut first, mut unfinished) = (first.map(Event::Mail), FinishOnDrop(Some(exchange)));
+        self.state.event_stream(Box::new(move |task| {
+            while let Some(exchange) = &mut unfinished.0 {
                 let event = if first.is_some() {
                     first.take()
                 } else {
@@ -199,10 +178,41 @@ impl Site {
                 }
             }
             Poll::Ready(None)
-        })
+        }))
     }
 
-    pub(super) fn keep_alive(&self) -> std::time::Duration {
-        self.dispatcher.settings.http.keep_alive
+    /// Opens a session's stream of notifications, or resumes a stream that was cut off.
+    pub(super) async fn get(
+        &self,
+        headers: &HeaderMap,
+        caller: &Caller,
+    ) -> Result<Response, Rejection> {
+        let Some(session) = self.sessions.find(headers, caller).await? else {
+            return Ok(respond::wrong_method("POST"));
+        };
+        if !Accepts::of(headers).events {
+            return Err(Rejection::new(
+                StatusCode::NOT_ACCEPTABLE,
+                "Accept must allow text/event-stream",
+            ));
+        }
+        let last_id = headers.get("last-event-id").and_then(|id| id.to_str().ok());
+        let events = self
+            .sessions
+            .open_stream(session, last_id.filter(|id| !id.is_empty()))
+            .await?;
+        Ok(self.state.event_stream(events))
+    }
+
+    pub(super) async fn delete(
+        &self,
+        headers: &HeaderMap,
+        caller: &Caller,
+    ) -> Result<Response, Rejection> {
+        let Some(session) = self.sessions.find(headers, caller).await? else {
+            return Ok(respond::wrong_method("POST"));
+        };
+        self.sessions.delete(&session).await;
+        Ok(respond::empty(StatusCode::OK))
     }
 }

@@ -2,12 +2,12 @@
 //!
 //! One thread reads a line and polls its call once, so a call that never waits costs no task and no
 //! hop between threads. A call that waits moves to the runtime. If a call holds the thread instead,
-//! [`relief`] starts another reader.
+//! the [`Watchdog`] starts another reader.
 
 mod input;
 mod output;
-mod relief;
 mod streams;
+mod watchdog;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -19,10 +19,12 @@ use tokio::sync::Notify;
 
 use self::input::{Input, Line};
 use self::output::Output;
-use self::relief::Relief;
 pub(crate) use self::streams::Streams;
+use self::watchdog::Watchdog;
+use super::shutdown;
 use crate::Error;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer};
+use crate::protocol::json::RawJson;
 use crate::protocol::{envelope, rpc_error};
 use crate::session::Session;
 use crate::support::lock;
@@ -32,7 +34,7 @@ const HEAVY: Duration = Duration::from_micros(100);
 const SHARED_AFTER_HEAVY: u32 = 64;
 
 /// How long reading pauses for a free place among the calls in flight, before calls are refused.
-const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 struct Connection {
     dispatcher: Arc<Dispatcher>,
@@ -40,11 +42,11 @@ struct Connection {
     runtime: Handle,
     input: Mutex<Input>,
     output: Output,
-    relief: Relief,
+    watchdog: Watchdog,
     closing: AtomicBool,
     /// Messages that have been read and not yet answered.
     unanswered: AtomicUsize,
-    /// Calls that were shared out and may not count as in flight yet.
+    /// Calls that were given to the runtime unpolled, and so do not count as in flight yet.
     unstarted: AtomicUsize,
     most_unstarted: usize,
     /// Signals the end of input, and then the last answer.
@@ -60,12 +62,12 @@ pub(crate) async fn serve(
     let connection = Arc::new(Connection {
         input: Mutex::new(Input::new(
             streams.input,
-            dispatcher.settings.limits.message_size,
+            dispatcher.settings().limits.message_size,
         )),
         output: Output::new(streams.output),
         session: Arc::default(),
         runtime: Handle::current(),
-        relief: Relief::default(),
+        watchdog: Watchdog::default(),
         closing: AtomicBool::new(false),
         unanswered: AtomicUsize::new(0),
         unstarted: AtomicUsize::new(0),
@@ -73,10 +75,10 @@ pub(crate) async fn serve(
         progress: Notify::new(),
         dispatcher,
     });
-    // The reader comes first, since the first reply needs no other.
+    // The reader starts first, since it can send the first reply without the other threads.
     connection.start_reader().map_err(failed)?;
     connection
-        .start_thread("mcp-relief", Connection::watch)
+        .start_thread("mcp-watchdog", Connection::watch)
         .map_err(failed)?;
     connection
         .start_thread("mcp-stdout", |it| it.output.write_on_request())
@@ -87,7 +89,7 @@ pub(crate) async fn serve(
         () = connection.progress.notified() => {}
         () = connection.send_notifications() => {}
     }
-    connection.finish().await;
+    connection.shut_down().await;
     Ok(())
 }
 
@@ -105,7 +107,7 @@ impl Connection {
     }
 
     fn watch(self: &Arc<Self>) {
-        while self.relief.wait_for_stall() {
+        while self.watchdog.wait_for_stall() {
             self.output.flush_soon();
             if let Err(error) = self.start_reader() {
                 tracing::error!(%error, "cannot start a thread to read standard input");
@@ -132,19 +134,19 @@ impl Connection {
             refusing = self.is_full() && (refusing || !self.wait_for_free_call());
             let exchange = self.receive(line);
 
-            let turn = self.relief.begin();
+            let turn = self.watchdog.begin();
             if let Some(exchange) = exchange {
                 to_share = self.run(exchange, more, to_share);
             }
             if !more || to_share > 0 || self.output.has_batch() {
                 self.output.flush();
             }
-            let relieved = !self.relief.end(turn);
-            if relieved {
+            let replaced = !self.watchdog.end(turn);
+            if replaced {
                 self.output.flush_soon();
             }
             self.answered();
-            if relieved {
+            if replaced {
                 return;
             }
         }
@@ -154,7 +156,7 @@ impl Connection {
     fn run(self: &Arc<Self>, exchange: Exchange, more: bool, to_share: u32) -> u32 {
         if more && to_share > 0 && self.unstarted.load(Ordering::SeqCst) < self.most_unstarted {
             self.unstarted.fetch_add(1, Ordering::SeqCst);
-            self.hand_over(exchange, true);
+            self.spawn(exchange, true);
             return to_share - 1;
         }
         let started = more.then(Instant::now);
@@ -167,7 +169,7 @@ impl Connection {
     }
 
     fn is_full(&self) -> bool {
-        self.unstarted.load(Ordering::SeqCst) >= self.dispatcher.calls.free()
+        self.unstarted.load(Ordering::SeqCst) >= self.dispatcher.calls_in_flight().available()
     }
 
     fn receive(&self, line: Line) -> Option<Exchange> {
@@ -189,13 +191,15 @@ impl Connection {
         let end =
             (id.is_none() && start.starts_with(b"{")).then(|| lock(&self.input).end_of_long_line());
         let id = id.or_else(|| envelope::id_at_end(end.as_ref()?));
-        let error = rpc_error::too_large(self.dispatcher.settings.limits.message_size);
+        let error = rpc_error::too_large(self.dispatcher.settings().limits.message_size);
         if let Some(id) = id
             && !envelope::starts_as_request(start)
         {
             self.session.answer(
                 id,
-                Err(&rpc_error::object(&error, peer.assumed_revision()).to_string()),
+                Err(RawJson::trusted(
+                    &rpc_error::object(&error, peer.assumed_revision()).to_string(),
+                )),
             );
             return None;
         }
@@ -205,10 +209,8 @@ impl Connection {
     /// A pipelining client can send calls faster than they end, and should be slowed, not refused.
     fn wait_for_free_call(&self) -> bool {
         self.output.flush_soon();
-        let started = Instant::now();
-        while self.is_full() && started.elapsed() < PATIENCE {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        let calls = self.dispatcher.calls_in_flight();
+        calls.block_while(LONGEST_PAUSE, || self.is_full());
         !self.is_full()
     }
 
@@ -219,11 +221,11 @@ impl Connection {
             self.write(event);
         }
         if !exchange.is_over() {
-            self.hand_over(exchange, false);
+            self.spawn(exchange, false);
         }
     }
 
-    fn hand_over(self: &Arc<Self>, mut exchange: Exchange, mut unstarted: bool) {
+    fn spawn(self: &Arc<Self>, mut exchange: Exchange, mut unstarted: bool) {
         self.unanswered.fetch_add(1, Ordering::SeqCst);
         let connection = self.clone();
         self.runtime.spawn(async move {
@@ -231,6 +233,7 @@ impl Connection {
                 let poll = exchange.poll_next(task);
                 if std::mem::take(&mut unstarted) {
                     connection.unstarted.fetch_sub(1, Ordering::SeqCst);
+                    connection.dispatcher.calls_in_flight().wake_waiters();
                 }
                 poll
             };
@@ -277,29 +280,27 @@ impl Connection {
         self.progress.notify_one();
     }
 
-    async fn finish(&self) {
+    async fn shut_down(&self) {
         self.session.hang_up();
-        let answer_all = async {
-            // Subscriptions stay open to the last, so that they hear what the other calls change.
-            while !self.dispatcher.calls.are_free() && self.unanswered.load(Ordering::SeqCst) > 0 {
-                let _ =
-                    tokio::time::timeout(Duration::from_millis(10), self.progress.notified()).await;
-            }
-            self.dispatcher.hub().close();
+        let last_answer = async {
             while self.unanswered.load(Ordering::SeqCst) > 0 {
                 self.progress.notified().await;
             }
         };
-        let grace = self.dispatcher.settings.limits.shutdown_grace;
-        tokio::select! {
-            biased;
-            () = self.send_notifications() => {}
-            () = answer_all => {}
-            () = tokio::time::sleep(grace) => tracing::warn!("calls were still running after {grace:?} (limits.shutdown_grace)"),
-        }
-        self.session.end();
-        self.relief.stop();
-        let _ = tokio::time::timeout(grace.max(Duration::from_secs(1)), self.output.close()).await;
-        self.dispatcher.finish().await;
+        let answered = async {
+            tokio::select! {
+                biased;
+                () = self.send_notifications() => {}
+                () = last_answer => {}
+            }
+        };
+        let close = async |_| {
+            self.session.end();
+            self.watchdog.stop();
+            let grace = self.dispatcher.settings().limits.shutdown_grace;
+            let _ =
+                tokio::time::timeout(grace.max(Duration::from_secs(1)), self.output.close()).await;
+        };
+        shutdown::shut_down(&self.dispatcher, answered, close).await;
     }
 }

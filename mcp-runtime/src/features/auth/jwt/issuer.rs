@@ -116,9 +116,7 @@ impl KeySource for Issuer {
 }
 
 fn client_for(issuer: &Url) -> reqwest::Result<Client> {
-    // This fails only if the application has chosen a provider, which then serves us too.
-    #[allow(deprecated, reason = "the other provider needs a far heavier C build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::features::tls::install_provider();
     let origin = issuer.clone();
     let redirects = redirect::Policy::custom(move |attempt| {
         if attempt.previous().len() <= MAX_REDIRECTS && may_fetch(&origin, attempt.url()) {

@@ -27,8 +27,8 @@ use self::requests::Request;
 use self::terminal::{Output, neutralise};
 use super::{Cli, Stop};
 use crate::Server;
-use crate::server::serve::termination;
 use crate::settings::Transport;
+use crate::transport::shutdown::termination;
 use crate::transport::stdio::Streams;
 
 /// What a shell reports for a program that Ctrl-C ended.
@@ -93,7 +93,7 @@ impl Command {
             }
         };
         console.clear();
-        dispatcher.finish().await;
+        dispatcher.run_shutdown_hooks().await;
         ending(outcome)
     }
 }

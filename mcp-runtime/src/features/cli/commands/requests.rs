@@ -149,7 +149,7 @@ impl Request {
                 .catalogue()
                 .tools
                 .get(tool)
-                .is_some_and(|entry| entry.item.task == TaskSupport::Required)
+                .is_some_and(|entry| entry.item.tool.task == TaskSupport::Required)
         {
             capabilities.push(Capability::Tasks);
         }

@@ -1,0 +1,133 @@
+//! An item that has been checked, with all that can be worked out once for its calls and listings.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use mcp_runtime_schema::{self as schema, Validator};
+use mcp_runtime_syntax::names;
+use mcp_runtime_syntax::uri_template::UriTemplate;
+use serde_json::Value;
+
+use crate::handler::Item;
+use crate::protocol::json::{self, RawJson};
+use crate::protocol::listing;
+use crate::protocol::mirror::Mirrored;
+use crate::settings::SchemaStyle;
+use crate::{CallKind, Error, Revision};
+
+pub(crate) struct Entry {
+    pub item: Item,
+    pub validator: Validator,
+    /// A tool's parameters that HTTP headers repeat.
+    pub mirrored: Vec<Mirrored>,
+    /// A tool's output schema is not an object's, so older revisions get `{"result": …}`.
+    pub wraps_result: bool,
+    /// Set for a resource whose URI has variables.
+    pub template: Option<UriTemplate>,
+    listings: [OnceLock<String>; Revision::ALL.len()],
+}
+
+impl Entry {
+    pub(crate) fn new(item: Item) -> Result<Arc<Self>, Error> {
+        let (noun, name) = (item.kind.noun(), item.name().to_owned());
+        let entry = Self::check(item).map(Arc::new);
+        entry.map_err(|why| Error::setup(format_args!("{noun} `{name}`: {why}")))
+    }
+
+    fn check(item: Item) -> Result<Self, String> {
+        if item
+            .scope()
+            .is_some_and(|scope| !names::is_scope_list(scope))
+        {
+            return Err("a scope is printable ASCII without `\"` or `\\`".to_owned());
+        }
+        let (mut mirrored, mut template) = (Vec::new(), None);
+        match item.kind {
+            CallKind::Tool => {
+                check_tool(&item)?;
+                mirrored = Mirrored::find_all(&item.schema)?;
+            }
+            CallKind::Resource => {
+                let uri = UriTemplate::parse(&item.resource.uri)?;
+                template = Some(uri).filter(|uri| uri.variables().next().is_some());
+            }
+            CallKind::Prompt if item.name().is_empty() => {
+                return Err("a prompt needs a name".to_owned());
+            }
+            CallKind::Prompt => {}
+        }
+        let output = item.tool.output_schema.as_deref();
+        Ok(Self {
+            validator: Validator::new(&item.schema)?,
+            wraps_result: output.is_some_and(|output| !schema::is_object(output)),
+            listings: Default::default(),
+            mirrored,
+            template,
+            item,
+        })
+    }
+
+    /// Its entry in a list, which is serialised once for each revision.
+    pub(crate) fn listing(&self, revision: Revision, style: SchemaStyle) -> RawJson<'_> {
+        let listing = &self.listings[revision as usize];
+        RawJson::trusted(listing.get_or_init(|| self.describe(revision, style)))
+    }
+
+    fn describe(&self, revision: Revision, style: SchemaStyle) -> String {
+        let Item {
+            label,
+            tool,
+            resource,
+            ..
+        } = &self.item;
+        let bytes = match self.item.kind {
+            CallKind::Tool => {
+                let (input, output) = (self.published_schema(style), tool.output_schema.as_deref());
+                listing::tool(label, &tool.hints, &input, output, revision)
+            }
+            CallKind::Resource => {
+                let key = if self.template.is_some() {
+                    "uriTemplate"
+                } else {
+                    "uri"
+                };
+                listing::resource(
+                    label,
+                    (key, &listing::encoded(&resource.uri)),
+                    resource.mime_type.as_deref(),
+                    resource.annotations.as_ref(),
+                    revision,
+                )
+            }
+            CallKind::Prompt => listing::prompt(
+                label,
+                &self.published_schema(SchemaStyle::Portable),
+                revision,
+            ),
+        };
+        json::into_string(bytes)
+    }
+
+    /// The schema of the arguments as clients see it.
+    fn published_schema(&self, style: SchemaStyle) -> Cow<'_, Value> {
+        let exact = &self.item.schema;
+        match style {
+            _ if !self.item.derived => Cow::Borrowed(exact),
+            SchemaStyle::Portable => Cow::Owned(schema::portable(exact)),
+            SchemaStyle::Full => Cow::Owned(schema::full(exact)),
+        }
+    }
+}
+
+fn check_tool(tool: &Item) -> Result<(), &'static str> {
+    let output = tool.tool.output_schema.as_deref();
+    if !names::is_tool_name(tool.name()) {
+        Err("a tool's name is 1 to 128 letters, digits, `_`, `-` or `.`")
+    } else if !schema::is_object(&tool.schema) {
+        Err("the input schema needs \"type\": \"object\"")
+    } else if output.is_some_and(|output| !output.is_object()) {
+        Err("the output schema must be a JSON object")
+    } else {
+        Ok(())
+    }
+}

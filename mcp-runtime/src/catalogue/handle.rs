@@ -1,0 +1,229 @@
+//! Changes a server while it serves.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use super::{Catalogue, Entry};
+use crate::context::TypeMap;
+use crate::handler::registry::Defined;
+use crate::handler::{IntoPrompt, IntoResource, IntoTool, Item, Middleware, Sealed};
+use crate::protocol::capabilities::ServerCapabilities;
+use crate::protocol::notification::Change;
+use crate::session::Notifier;
+use crate::{Context, Error, FromContext};
+use mcp_runtime_syntax::uri_template::normalize;
+
+/// Adds and removes a server's items, and tells its clients of changes, from anywhere.
+///
+/// Get one from [`Server::handle`](crate::Server::handle) or [`Context::server`], or take it as a
+/// handler's parameter. It is cheap to clone. Adding or removing an item notifies the clients.
+#[derive(Clone)]
+pub struct ServerHandle(Arc<Shared>);
+
+struct Shared {
+    catalogue: RwLock<Arc<Catalogue>>,
+    notifier: Arc<Notifier>,
+    /// Set when the server is merged into another, which this handle then acts on.
+    parent: OnceLock<Merge>,
+}
+
+/// The server that another was merged into, and what the inner one adds to each of its items.
+pub(crate) struct Merge {
+    pub parent: ServerHandle,
+    /// Empty, or ends in `_`.
+    pub prefix: String,
+    pub states: Arc<TypeMap>,
+    pub middleware: Vec<Middleware>,
+}
+
+impl ServerHandle {
+    /// Adds a [`#[tool]`](macro@crate::tool) function or a [`Tool`](crate::Tool).
+    ///
+    /// # Errors
+    /// If the name is taken, or the definition is invalid.
+    pub fn add_tool<M>(&self, tool: impl IntoTool<M>) -> Result<(), Error> {
+        self.define(tool.into_tool(Sealed))
+            .map(|()| self.announce(&Change::Tools))
+    }
+
+    /// Adds a [`#[resource]`](macro@crate::resource) function or a [`Resource`](crate::Resource).
+    ///
+    /// # Errors
+    /// If the URI is taken, or the definition is invalid.
+    pub fn add_resource<M>(&self, resource: impl IntoResource<M>) -> Result<(), Error> {
+        self.define(resource.into_resource(Sealed))
+            .map(|()| self.announce(&Change::Resources))
+    }
+
+    /// Adds a [`#[prompt]`](macro@crate::prompt) function or a [`Prompt`](crate::Prompt).
+    ///
+    /// # Errors
+    /// If the name is taken, or the definition is invalid.
+    pub fn add_prompt<M>(&self, prompt: impl IntoPrompt<M>) -> Result<(), Error> {
+        self.define(prompt.into_prompt(Sealed))
+            .map(|()| self.announce(&Change::Prompts))
+    }
+
+    /// Removes a tool, and tells whether it was there. Its calls in flight go on.
+    pub fn remove_tool(&self, name: &str) -> bool {
+        self.remove(&Change::Tools, |catalogue, prefix| {
+            catalogue
+                .tools
+                .shift_remove(&format!("{prefix}{name}"))
+                .is_some()
+        })
+    }
+
+    /// Removes a resource or a template, and tells whether it was there.
+    pub fn remove_resource(&self, uri: &str) -> bool {
+        let key = normalize(uri);
+        self.remove(&Change::Resources, |catalogue, _| {
+            catalogue
+                .resources
+                .shift_remove(&*key)
+                .or_else(|| catalogue.templates.shift_remove(&*key))
+                .is_some()
+        })
+    }
+
+    /// Removes a prompt, and tells whether it was there.
+    pub fn remove_prompt(&self, name: &str) -> bool {
+        self.remove(&Change::Prompts, |catalogue, prefix| {
+            catalogue
+                .prompts
+                .shift_remove(&format!("{prefix}{name}"))
+                .is_some()
+        })
+    }
+
+    /// Tells the subscribers of a resource that its contents changed.
+    pub fn resource_updated(&self, uri: impl Into<String>) {
+        self.announce(&Change::Resource(uri.into()));
+    }
+
+    /// Tells clients that a template now lists other instances.
+    pub fn resource_list_changed(&self) {
+        self.announce(&Change::Resources);
+    }
+
+    pub(crate) fn new() -> Self {
+        Self(Arc::new(Shared {
+            catalogue: RwLock::default(),
+            notifier: Arc::default(),
+            parent: OnceLock::new(),
+        }))
+    }
+
+    pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
+        self.read(Arc::clone)
+    }
+
+    pub(super) fn read<T>(&self, read: impl FnOnce(&Arc<Catalogue>) -> T) -> T {
+        read(
+            &self
+                .0
+                .catalogue
+                .read()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
+    }
+
+    pub(crate) fn notifier(&self) -> &Arc<Notifier> {
+        &self.0.notifier
+    }
+
+    /// Adds an item without telling anyone.
+    pub(crate) fn define(&self, Defined(item): Defined) -> Result<(), Error> {
+        self.add(item.map_err(Error::setup)?)
+    }
+
+    fn add(&self, mut item: Item) -> Result<(), Error> {
+        let Some(merge) = self.0.parent.get() else {
+            let entry = Entry::new(item)?;
+            return self.edit(|catalogue| catalogue.insert(entry));
+        };
+        item.label.name.insert_str(0, &merge.prefix);
+        item.middleware
+            .splice(..0, merge.middleware.iter().cloned());
+        item.states = Some(match &item.states {
+            Some(own) => Arc::new(own.over(&merge.states)),
+            None => merge.states.clone(),
+        });
+        merge.parent.add(item)
+    }
+
+    /// Declares kinds of item that the server may get later.
+    pub(crate) fn declare(&self, more: ServerCapabilities) {
+        self.edit(|Catalogue { capabilities, .. }| {
+            capabilities.tools |= more.tools;
+            capabilities.resources |= more.resources;
+            capabilities.prompts |= more.prompts;
+        });
+    }
+
+    /// Moves every item to the parent, and returns what went wrong.
+    pub(crate) fn merge_into(&self, merge: Merge) -> Vec<Error> {
+        let catalogue = self.edit(std::mem::take);
+        merge.parent.declare(catalogue.capabilities);
+        self.0.parent.get_or_init(|| merge);
+        let added = catalogue.items().map(|item| self.add(item.clone()));
+        added.filter_map(Result::err).collect()
+    }
+
+    fn edit<T>(&self, edit: impl FnOnce(&mut Catalogue) -> T) -> T {
+        edit(Arc::make_mut(
+            &mut self
+                .0
+                .catalogue
+                .write()
+                .unwrap_or_else(PoisonError::into_inner),
+        ))
+    }
+
+    /// The handle of the outermost server, and the prefix that this one's names have there.
+    fn root(&self) -> (&Self, String) {
+        let Some(merge) = self.0.parent.get() else {
+            return (self, String::new());
+        };
+        let (root, prefix) = merge.parent.root();
+        (root, prefix + &merge.prefix)
+    }
+
+    fn remove(&self, change: &Change, remove: impl FnOnce(&mut Catalogue, &str) -> bool) -> bool {
+        let (root, prefix) = self.root();
+        let removed = root.edit(|catalogue| remove(catalogue, &prefix));
+        if removed {
+            self.announce(change);
+        }
+        removed
+    }
+
+    fn announce(&self, change: &Change) {
+        self.root().0.notifier().publish(change);
+    }
+}
+
+impl fmt::Debug for ServerHandle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("ServerHandle")
+            .finish_non_exhaustive()
+    }
+}
+
+impl FromContext for ServerHandle {
+    async fn from_context(context: &Context) -> Result<Self, Error> {
+        Ok(context.server())
+    }
+}
+
+impl Context {
+    /// The handle of the server that this call came to.
+    pub fn server(&self) -> ServerHandle {
+        // Every dispatcher keeps its handle among its state.
+        self.state::<ServerHandle>().map_or_else(
+            |_| ServerHandle::new(),
+            |handle| ServerHandle::clone(&handle),
+        )
+    }
+}

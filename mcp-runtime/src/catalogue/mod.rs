@@ -1,0 +1,12 @@
+//! A server's items: what it has, who may see each, and how they change while it serves.
+
+mod directory;
+mod entry;
+mod handle;
+mod snapshot;
+
+pub(crate) use self::directory::{Directory, ToolView};
+pub(crate) use self::entry::Entry;
+pub(crate) use self::handle::Merge;
+pub use self::handle::ServerHandle;
+pub(crate) use self::snapshot::{Catalogue, ItemMap};

@@ -1,0 +1,45 @@
+//! The values that handlers take as `State<T>`.
+
+use std::any::{Any, TypeId, type_name};
+use std::sync::Arc;
+
+/// State without which a server must not start.
+#[derive(Clone, Copy, Debug)]
+pub struct Requirement {
+    id: TypeId,
+    pub(crate) name: &'static str,
+}
+
+impl Requirement {
+    pub(super) fn of<T: 'static>() -> Self {
+        Self {
+            id: TypeId::of::<T>(),
+            name: type_name::<T>(),
+        }
+    }
+}
+
+/// Values by type. A server has few, so a list beats a map.
+#[derive(Clone, Default)]
+pub(crate) struct TypeMap(Vec<(TypeId, Arc<dyn Any + Send + Sync>)>);
+
+impl TypeMap {
+    pub(crate) fn insert<T: Send + Sync + 'static>(&mut self, value: T) {
+        self.0.retain(|(id, _)| *id != TypeId::of::<T>());
+        self.0.push((TypeId::of::<T>(), Arc::new(value)));
+    }
+
+    pub(crate) fn get<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        let (_, value) = self.0.iter().find(|(id, _)| *id == TypeId::of::<T>())?;
+        value.clone().downcast().ok()
+    }
+
+    pub(crate) fn meets(&self, requirement: &Requirement) -> bool {
+        self.0.iter().any(|(id, _)| *id == requirement.id)
+    }
+
+    /// These values, and then `outer`'s.
+    pub(crate) fn over(&self, outer: &Self) -> Self {
+        Self(self.0.iter().chain(&outer.0).cloned().collect())
+    }
+}

@@ -1,0 +1,351 @@
+//! One call of a tool, a resource or a prompt, from its request to its result. The steps are in the
+//! order in which they happen.
+
+mod deadline;
+mod request_state;
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+
+use mcp_runtime_schema as schema;
+use serde_json::Value;
+use tracing::Instrument;
+
+use self::deadline::Deadline;
+pub(crate) use self::request_state::KEY_VARIABLE;
+use self::request_state::Sealer;
+use super::exchange::Exchange;
+use super::limiter::Limiter;
+use super::rate_limiter::RateLimiter;
+use super::request::Incoming;
+use super::slots::{CallObserver, PausedCall, TaskRunner};
+use crate::catalogue::{Directory, Entry};
+use crate::handler::{Item, Mask, Middleware, Running, TaskSupport};
+use crate::protocol::json::RawJson;
+use crate::protocol::result::{Caching, ServerResult};
+use crate::protocol::shared::{SharedJson, SharedStr};
+use crate::protocol::{envelope, rpc_error};
+use crate::support::{BoxFuture, excerpt};
+use crate::{Call, CallKind, Capability, Context, Error, Next, Outcome, Settings, ToolResult};
+
+pub(crate) struct CallRunner {
+    settings: Arc<Settings>,
+    directory: Arc<Directory>,
+    rates: Arc<RateLimiter>,
+    in_flight: Limiter,
+    sealer: Sealer,
+    /// Outermost first.
+    middleware: Vec<Middleware>,
+    observers: Vec<Box<dyn CallObserver>>,
+    tasks: Option<Arc<dyn TaskRunner>>,
+}
+
+impl CallRunner {
+    /// Step 1: makes the call. No user code runs until the transport polls the exchange.
+    pub(super) fn start(
+        self: &Arc<Self>,
+        kind: CallKind,
+        incoming: Incoming<'_>,
+    ) -> Result<Exchange, Error> {
+        let (entry, name, arguments) = self.find(kind, &incoming)?;
+        if let Some(headers) = incoming.peer.caller.mirror_headers() {
+            for mirrored in &entry.mirrored {
+                mirrored.check(headers, arguments.raw(), incoming.negotiated.revision)?;
+            }
+        }
+        let client_has_tasks = incoming.negotiated.capabilities.has(Capability::Tasks);
+        if entry.item.tool.task == TaskSupport::Required && !client_has_tasks {
+            return Err(Capability::Tasks.missing());
+        }
+
+        let params = &incoming.request.params;
+        let (context, responder) = incoming.into_context()?;
+        if entry.item.tool.task != TaskSupport::Never && client_has_tasks {
+            context.task().allow();
+        }
+        self.sealer.resume(&context, params)?;
+        let (runner, call) = (
+            self.clone(),
+            Call {
+                context: context.clone(),
+                kind,
+                name,
+                arguments,
+            },
+        );
+        let round = || runner.run_round(entry, call);
+        Ok(responder.run(context.session(), context.mailbox(), round))
+    }
+
+    /// The item that the request names, that name, and the arguments or the template's variables.
+    fn find(
+        &self,
+        kind: CallKind,
+        incoming: &Incoming<'_>,
+    ) -> Result<(Arc<Entry>, SharedStr, SharedJson), Error> {
+        let (message, params) = (incoming.message, &incoming.request.params);
+        if kind == CallKind::Resource {
+            let uri = envelope::required("uri", params.uri)?;
+            let (entry, variables) = self.directory.find_resource(&uri)?;
+            return Ok((
+                entry,
+                message.part(&uri),
+                (&Value::Object(variables)).into(),
+            ));
+        }
+        let (name, caller) = (
+            envelope::required("name", params.name)?,
+            &incoming.peer.caller,
+        );
+        let entry = match kind {
+            CallKind::Tool => self.directory.find_tool(&name, caller)?,
+            _ => self.directory.find_prompt(&name, caller)?,
+        };
+        let arguments = params.arguments.unwrap_or(RawJson::EMPTY_OBJECT);
+        Ok((entry, message.part(&name), message.json_part(arguments)))
+    }
+
+    /// Step 2: runs the call for as long as this request lasts, which is until the call ends, has
+    /// questions that the client answers in its next request, or becomes a task.
+    async fn run_round(
+        self: Arc<Self>,
+        entry: Arc<Entry>,
+        call: Call,
+    ) -> Result<ServerResult, Error> {
+        let context = call.context.clone();
+        let mut running = self.clone().admit(entry.clone(), call);
+        let ended = poll_fn(|task| {
+            if let Poll::Ready(outcome) = running.as_mut().poll(task) {
+                return Poll::Ready(Some(into_result(&entry, outcome)));
+            }
+            let Some(end) = context.end_of_round() else {
+                return if context.task().is_wanted() {
+                    Poll::Ready(None)
+                } else {
+                    Poll::Pending
+                };
+            };
+            context.mailbox().stop();
+            Poll::Ready(Some(match end {
+                Ok(questions) => self.sealer.suspend(&context, questions),
+                Err(error) => into_result(&entry, Err(error)),
+            }))
+        });
+        match (ended.await, &self.tasks) {
+            (Some(result), _) => result,
+            (None, Some(tasks)) => {
+                tasks
+                    .start(PausedCall {
+                        context,
+                        tool: entry,
+                        running,
+                    })
+                    .await
+            }
+            (None, None) => Err(Error::internal("this server does not run tasks")),
+        }
+    }
+
+    /// Step 3: holds the call to the rate limit, its scope, the limit on calls in flight and its time
+    /// limit, and logs how it ended. A call made from within another starts here.
+    pub(crate) fn admit(self: Arc<Self>, entry: Arc<Entry>, mut call: Call) -> Running {
+        Box::pin(async move {
+            let item = &entry.item;
+            call.context = call.context.with_states(item.states.clone());
+            let context = call.context.clone();
+            let (method, name, caller) =
+                (item.kind.method(), item.name(), context.caller().subject());
+            let span =
+                tracing::info_span!(target: "mcp_runtime::call", "call", method, name, caller);
+            let observers = self
+                .observers
+                .iter()
+                .map(|observer| observer.begin(&call, &span));
+            let observers: Vec<_> = observers.collect();
+
+            let permit = self
+                .rates
+                .admit(context.caller())
+                .and_then(|()| context.caller().check_scope(item.scope()))
+                .and_then(|()| self.in_flight.try_acquire());
+            let outcome = match permit {
+                Ok(_permit) => {
+                    let mut deadline = Deadline::of(item, &self.settings.limits);
+                    if self.has_middleware(item) {
+                        deadline = deadline.around_middleware();
+                    }
+                    let running = pin!(self.run_middleware(&entry, call));
+                    deadline
+                        .enforce(item, &context, running)
+                        .instrument(span.clone())
+                        .await
+                }
+                Err(refusal) => Err(refusal),
+            };
+
+            let error = outcome
+                .as_ref()
+                .err()
+                .map(|error| tracing::field::debug(error.kind()));
+            tracing::info!(target: "mcp_runtime::call", parent: &span, error, "finished");
+            observers.into_iter().for_each(|ended| ended(&outcome));
+            outcome
+        })
+    }
+
+    /// Step 4: passes the checked call through the middleware. Middleware sees bad arguments, panics
+    /// and time-outs too, so that an audit misses none.
+    async fn run_middleware(&self, entry: &Arc<Entry>, mut call: Call) -> Result<Outcome, Error> {
+        let checked = self.check_arguments(entry, &mut call);
+        if !self.has_middleware(&entry.item) {
+            checked?;
+            return run_handler(&entry.item, call).await;
+        }
+        let deadline = Deadline::of(&entry.item, &self.settings.limits);
+        let (own_entry, own_call) = (entry.clone(), call.clone());
+        let mut next = Next(Box::new(move || {
+            Box::pin(async move {
+                checked?;
+                let (item, context) = (&own_entry.item, own_call.context.clone());
+                deadline
+                    .enforce(item, &context, pin!(run_handler(item, own_call)))
+                    .await
+            })
+        }));
+        for layer in self.middleware.iter().chain(&entry.item.middleware).rev() {
+            let (layer, call) = (layer.clone(), call.clone());
+            next = Next(Box::new(move || layer(call, next)));
+        }
+        next.run().await
+    }
+
+    fn has_middleware(&self, item: &Item) -> bool {
+        !self.middleware.is_empty() || !item.middleware.is_empty()
+    }
+
+    /// A check that builds nothing comes first. Only if it fails are the arguments repaired or explained.
+    fn check_arguments(&self, entry: &Entry, call: &mut Call) -> Result<(), Error> {
+        let settings = &self.settings.arguments;
+        let options = schema::Options {
+            // A prompt's arguments and a URI's variables are always strings, whatever they stand for.
+            repair: settings.repair || call.kind != CallKind::Tool,
+            ignore_unknown: settings.ignore_unknown,
+            date_order: settings.date_order,
+        };
+        let arguments = call.arguments.raw().as_str();
+        if !entry.validator.accepts(arguments, &options) {
+            let repaired = entry
+                .validator
+                .repair(arguments, &options)
+                .map_err(|problems| {
+                    let name = excerpt(&call.name);
+                    Error::invalid_arguments(format_args!(
+                        "invalid arguments for `{name}`: {problems}"
+                    ))
+                })?;
+            call.arguments = SharedJson::trusted(repaired);
+        }
+        Ok(())
+    }
+}
+
+/// Step 5: calls the handler. For an annotated function that is generated code, which reads each
+/// argument into its type, calls the function, and turns what it returns into an outcome.
+async fn run_handler(item: &Item, call: Call) -> Result<Outcome, Error> {
+    let uri = (call.kind == CallKind::Resource).then(|| call.name.clone());
+    let outcome = (item.handler)(call).await;
+    match uri {
+        Some(uri) => item.resource.fill_in(&uri, outcome),
+        None => outcome,
+    }
+}
+
+/// Step 6: turns the outcome into a result, which the responder writes in the client's revision.
+fn into_result(entry: &Entry, outcome: Result<Outcome, Error>) -> Result<ServerResult, Error> {
+    let item = &entry.item;
+    match (item.kind, outcome) {
+        (CallKind::Tool, outcome) => Ok(ServerResult::Tool {
+            result: tool_result(outcome)?,
+            wrapped: entry.wraps_result,
+        }),
+        (CallKind::Resource, Ok(Outcome::Resource(contents))) => {
+            let Caching { ttl, public } = item.resource.caching;
+            let caching = Caching {
+                ttl,
+                public: public && item.scope.is_none(),
+            };
+            Ok(ServerResult::Resource { contents, caching })
+        }
+        (CallKind::Prompt, Ok(Outcome::Prompt(result))) => Ok(ServerResult::Prompt(result)),
+        (_, Ok(_)) => Err(wrong_outcome()),
+        (_, Err(error)) => Err(error),
+    }
+}
+
+/// Turns the failures that are meant for the model into `isError` results.
+pub(crate) fn tool_result(outcome: Result<Outcome, Error>) -> Result<ToolResult, Error> {
+    match outcome {
+        Ok(Outcome::Tool(result)) => Ok(result),
+        Ok(_) => Err(wrong_outcome()),
+        Err(error) if rpc_error::is_for_the_model(&error) => Ok(ToolResult::error(error.message())),
+        Err(error) => Err(error),
+    }
+}
+
+fn wrong_outcome() -> Error {
+    Error::internal("middleware gave the outcome of another kind of call")
+}
+
+// What follows is no part of a call's path.
+impl CallRunner {
+    pub(super) fn new(
+        settings: &Arc<Settings>,
+        directory: &Arc<Directory>,
+        rates: Arc<RateLimiter>,
+        middleware: Vec<Middleware>,
+        observers: Vec<Box<dyn CallObserver>>,
+        tasks: Option<Arc<dyn TaskRunner>>,
+    ) -> Result<Arc<Self>, Error> {
+        let limits = &settings.limits;
+        Ok(Arc::new(Self {
+            settings: settings.clone(),
+            directory: directory.clone(),
+            in_flight: Limiter::new(limits.calls_in_flight, "calls in flight", "calls_in_flight"),
+            sealer: Sealer::from_environment(limits.state_lifetime)?,
+            rates,
+            middleware,
+            observers,
+            tasks,
+        }))
+    }
+
+    pub(super) fn in_flight(&self) -> &Limiter {
+        &self.in_flight
+    }
+
+    pub(super) fn tasks(&self) -> Option<&dyn TaskRunner> {
+        self.tasks.as_deref()
+    }
+
+    /// Runs an item's completer or lister under the limits of a call, but through no middleware.
+    pub(super) async fn run_callback<T>(
+        &self,
+        item: &Item,
+        context: &Context,
+        callback: impl FnOnce(Context) -> BoxFuture<'static, Result<T, Error>> + Send,
+    ) -> Result<T, Error> {
+        self.rates.admit(context.caller())?;
+        let _permit = self.in_flight.try_acquire()?;
+        let own_context = context.clone().with_states(item.states.clone());
+        let mask = own_context.state::<Mask>();
+        let running = pin!(async { callback(own_context).await });
+        let deadline = Deadline::of(item, &self.settings.limits);
+        let outcome = deadline.enforce(item, context, running).await;
+        outcome.map_err(|error| match mask {
+            Ok(mask) => mask.apply(item.name(), error),
+            Err(_) => error,
+        })
+    }
+}

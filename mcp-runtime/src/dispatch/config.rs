@@ -1,0 +1,26 @@
+//! What a dispatcher is made from.
+
+use super::slots::Slots;
+use crate::context::TypeMap;
+use crate::handler::Middleware;
+use crate::protocol::listing::Label;
+use crate::{ServerHandle, Settings};
+
+/// The builder fills this in, and features add to it just before the server starts.
+pub(crate) struct ServerConfig {
+    pub identity: Identity,
+    pub settings: Settings,
+    pub handle: ServerHandle,
+    pub states: TypeMap,
+    /// Outermost first.
+    pub middleware: Vec<Middleware>,
+    pub slots: Slots,
+}
+
+/// What a server says about itself, besides the name and version in its settings.
+#[derive(Default)]
+pub(crate) struct Identity {
+    pub label: Label,
+    pub website: Option<String>,
+    pub instructions: Option<String>,
+}

@@ -1,0 +1,242 @@
+//! Reads a message from a transport, and routes it to its method.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::call::CallRunner;
+use super::config::ServerConfig;
+use super::exchange::Exchange;
+use super::lifecycle::{self, Lifecycle};
+use super::limiter::Limiter;
+use super::lists::Lists;
+use super::rate_limiter::RateLimiter;
+use super::request::{self, Incoming, Peer};
+use super::slots::{ProtocolExtension, ShutdownHook, TaskRunner};
+use super::subscribe::Subscriptions;
+use super::{batch, complete};
+use crate::catalogue::{Catalogue, Directory};
+use crate::context::TypeMap;
+use crate::protocol::envelope::{self, Message};
+use crate::protocol::method::{self, Method};
+use crate::protocol::result::ServerResult;
+use crate::protocol::rpc_error;
+use crate::protocol::shared::{SharedJson, SharedStr};
+use crate::session::Notifier;
+use crate::{CallKind, Error, Settings};
+
+/// A running server, without a transport.
+pub(crate) struct Dispatcher {
+    settings: Arc<Settings>,
+    directory: Arc<Directory>,
+    notifier: Arc<Notifier>,
+    states: Arc<TypeMap>,
+    server_info: SharedJson,
+    calls: Arc<CallRunner>,
+    lists: Lists,
+    lifecycle: Lifecycle,
+    subscriptions: Subscriptions,
+    extensions: Vec<Box<dyn ProtocolExtension>>,
+    shutdown_hooks: Vec<ShutdownHook>,
+}
+
+impl Dispatcher {
+    pub(crate) fn new(config: ServerConfig) -> Result<Arc<Self>, Error> {
+        let ServerConfig {
+            identity,
+            settings,
+            handle,
+            mut states,
+            middleware,
+            slots,
+        } = config;
+        states.insert(handle.clone());
+        handle.catalogue().check_state(&states)?;
+
+        let (settings, notifier) = (Arc::new(settings), handle.notifier().clone());
+        let directory = Arc::new(Directory::new(
+            handle,
+            slots.tool_view,
+            settings.auth.list_forbidden,
+        ));
+        let rates = Arc::new(RateLimiter::new(settings.limits.calls_per_second));
+        let subscriptions = Subscriptions::new(
+            &settings.limits,
+            &directory,
+            &notifier,
+            &rates,
+            slots.tasks.clone(),
+        );
+        let calls = CallRunner::new(
+            &settings,
+            &directory,
+            rates,
+            middleware,
+            slots.observers,
+            slots.tasks,
+        )?;
+        // So that a handler can make calls of its own.
+        states.insert(calls.clone());
+        let extension_ids = slots.extensions.iter().map(|extension| extension.id());
+        Ok(Arc::new(Self {
+            server_info: (&json!({"name": settings.name, "version": settings.version})).into(),
+            lifecycle: Lifecycle::new(identity, &settings, extension_ids.collect()),
+            lists: Lists::new(&settings, &directory, &calls),
+            states: Arc::new(states),
+            extensions: slots.extensions,
+            shutdown_hooks: slots.shutdown,
+            settings,
+            directory,
+            notifier,
+            calls,
+            subscriptions,
+        }))
+    }
+
+    /// Reads one message or batch. No handler runs until the exchange is polled.
+    pub(crate) fn receive(&self, bytes: Vec<u8>, peer: Peer) -> Exchange {
+        match String::from_utf8(bytes) {
+            Ok(text) => self.receive_text(&text.into(), peer, false),
+            Err(error) => {
+                let start = error.as_bytes();
+                let id =
+                    envelope::id_of_truncated(start).filter(|_| envelope::starts_as_request(start));
+                let error = rpc_error::parse_error(error.utf8_error());
+                Exchange::malformed(peer.assumed_revision(), id, &error)
+            }
+        }
+    }
+
+    fn receive_text(&self, message: &SharedStr, peer: Peer, in_batch: bool) -> Exchange {
+        let refuse =
+            |peer: &Peer, id, error| Exchange::malformed(peer.assumed_revision(), id, &error);
+        let request = match envelope::parse(message, self.settings.limits.nesting) {
+            Ok(Message::Request(request)) if in_batch && request.method == method::INITIALIZE => {
+                let error = rpc_error::invalid_request("`initialize` cannot be part of a batch");
+                return refuse(&peer, Some(request.id), error);
+            }
+            Ok(Message::Request(request)) => request,
+            Ok(Message::Batch(_)) if in_batch => {
+                return refuse(
+                    &peer,
+                    None,
+                    rpc_error::invalid_request("batches do not nest"),
+                );
+            }
+            Ok(Message::Batch(items)) => {
+                return batch::serve(&items, peer.assumed_revision(), |item| {
+                    self.receive_text(&message.part(item.as_str()), peer.clone(), true)
+                });
+            }
+            Ok(Message::Notification { method, whole }) => {
+                if let Some(session) = &peer.session
+                    && method == method::CANCELLED
+                    && let Some(id) = envelope::raw_params(whole).member("requestId")
+                {
+                    session.cancel(id);
+                }
+                return Exchange::silent(peer.assumed_revision());
+            }
+            Ok(Message::Response { id, outcome }) => {
+                if let (Some(session), Some(id)) = (&peer.session, id) {
+                    session.answer(id, outcome);
+                }
+                return Exchange::silent(peer.assumed_revision());
+            }
+            Err(malformed) => return refuse(&peer, malformed.id, malformed.error),
+        };
+        let negotiated = match peer.negotiate(&request) {
+            Ok(negotiated) => negotiated,
+            Err(error) => return refuse(&peer, Some(request.id), error),
+        };
+        let routed = self.route(Incoming {
+            message,
+            request: &request,
+            negotiated,
+            peer,
+            states: &self.states,
+            server_info: &self.server_info,
+        });
+        let revision = negotiated.revision;
+        routed.unwrap_or_else(|error| {
+            Exchange::ready(revision, request::error_reply(request.id, revision, error))
+        })
+    }
+
+    fn route(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
+        let (name, revision) = (&incoming.request.method, incoming.negotiated.revision);
+        let Some(method) = Method::parse(name, revision) else {
+            return self.route_to_extension(incoming);
+        };
+        let declared = || self.directory.capabilities();
+        let result = match method {
+            Method::CallTool => return self.calls.start(CallKind::Tool, incoming),
+            Method::ReadResource => return self.calls.start(CallKind::Resource, incoming),
+            Method::GetPrompt => return self.calls.start(CallKind::Prompt, incoming),
+            _ if !declared().include(method) => return Err(rpc_error::method_not_found(name)),
+            Method::ListResources => return self.lists.resources(incoming),
+            Method::Complete => return complete::serve(&self.directory, &self.calls, incoming),
+            Method::Listen => return self.subscriptions.listen(incoming),
+            Method::Initialize => {
+                return self
+                    .lifecycle
+                    .initialize(&incoming, declared(), &self.notifier);
+            }
+            Method::ListTools => self.lists.tools(&incoming)?,
+            Method::ListTemplates => self.lists.templates(&incoming)?,
+            Method::ListPrompts => self.lists.prompts(&incoming)?,
+            Method::Discover => self.lifecycle.discover(declared(), revision),
+            Method::Ping => ServerResult::empty(),
+            Method::SetLogLevel => lifecycle::set_log_level(&incoming)?,
+            Method::Subscribe => self.subscriptions.subscribe(&incoming)?,
+            Method::Unsubscribe => Subscriptions::unsubscribe(&incoming)?,
+        };
+        Ok(Exchange::ready(
+            revision,
+            incoming.responder().reply(Ok(result)),
+        ))
+    }
+
+    fn route_to_extension(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
+        let method = &incoming.request.method;
+        let (context, responder) = incoming.into_context()?;
+        let work = self
+            .extensions
+            .iter()
+            .find_map(|extension| extension.serve(method, &context));
+        let work = work.ok_or_else(|| rpc_error::method_not_found(method))?;
+        Ok(responder.run(context.session(), context.mailbox(), || work))
+    }
+
+    /// Lets the features finish their work, after the last reply.
+    pub(crate) async fn run_shutdown_hooks(&self) {
+        for hook in self.shutdown_hooks.iter().rev() {
+            hook().await;
+        }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
+        self.directory.catalogue()
+    }
+
+    pub(crate) fn notifier(&self) -> &Arc<Notifier> {
+        &self.notifier
+    }
+
+    pub(crate) fn tasks(&self) -> Option<&dyn TaskRunner> {
+        self.calls.tasks()
+    }
+
+    pub(crate) fn calls_in_flight(&self) -> &Limiter {
+        self.calls.in_flight()
+    }
+
+    /// The streams of notifications that are open, on every transport.
+    pub(crate) fn open_streams(&self) -> &Limiter {
+        self.subscriptions.open_streams()
+    }
+}

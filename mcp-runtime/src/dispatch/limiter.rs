@@ -1,0 +1,150 @@
+//! Limits how many of something are in use at one time.
+//!
+//! A semaphore cannot do this: whoever waited on one for all to be free would take the permits that
+//! calls need meanwhile.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use crate::Error;
+use crate::protocol::rpc_error;
+use crate::support::{Defer, lock};
+
+#[derive(Clone)]
+pub(crate) struct Limiter(Arc<Shared>);
+
+struct Shared {
+    limit: usize,
+    what: &'static str,
+    setting: &'static str,
+    used: AtomicUsize,
+    /// While nobody waits, which is nearly always, releasing a permit takes no lock.
+    waiters: AtomicUsize,
+    tasks: Notify,
+    threads: (Mutex<()>, Condvar),
+}
+
+/// Frees its place when dropped.
+pub(crate) struct Permit(Limiter);
+
+impl Limiter {
+    /// `what` and `setting` are for the error that a client gets past the limit.
+    pub(crate) fn new(limit: usize, what: &'static str, setting: &'static str) -> Self {
+        Self(Arc::new(Shared {
+            limit,
+            what,
+            setting,
+            used: AtomicUsize::new(0),
+            waiters: AtomicUsize::new(0),
+            tasks: Notify::new(),
+            threads: Default::default(),
+        }))
+    }
+
+    pub(crate) fn try_acquire(&self) -> Result<Permit, Error> {
+        let Shared {
+            limit,
+            what,
+            setting,
+            used,
+            ..
+        } = &*self.0;
+        match used.fetch_update(SeqCst, SeqCst, |used| (used < *limit).then(|| used + 1)) {
+            Ok(_) => Ok(Permit(self.clone())),
+            Err(_) => Err(rpc_error::overloaded(format_args!(
+                "the server has {limit} {what} already (limits.{setting}); try again later"
+            ))),
+        }
+    }
+
+    pub(crate) fn available(&self) -> usize {
+        self.0.limit - self.0.used.load(SeqCst)
+    }
+
+    /// Ends when no permit is in use.
+    pub(crate) async fn idle(&self) {
+        let _waiting = self.count_waiter();
+        loop {
+            let released = self.0.tasks.notified();
+            if self.0.used.load(SeqCst) == 0 {
+                return;
+            }
+            released.await;
+        }
+    }
+
+    /// Blocks this thread while `condition` holds, for at most `timeout`. The condition is looked at
+    /// again after each release and each [`wake_waiters`](Self::wake_waiters).
+    pub(crate) fn block_while(&self, timeout: Duration, mut condition: impl FnMut() -> bool) {
+        let (_waiting, (mutex, released)) = (self.count_waiter(), &self.0.threads);
+        drop(released.wait_timeout_while(lock(mutex), timeout, |()| condition()));
+    }
+
+    pub(crate) fn wake_waiters(&self) {
+        if self.0.waiters.load(SeqCst) > 0 {
+            self.0.tasks.notify_waiters();
+            // Under the lock, so that no thread is between its look at the condition and its wait.
+            let _lock = lock(&self.0.threads.0);
+            self.0.threads.1.notify_all();
+        }
+    }
+
+    fn count_waiter(&self) -> impl Drop {
+        self.0.waiters.fetch_add(1, SeqCst);
+        Defer(|| _ = self.0.waiters.fetch_sub(1, SeqCst))
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        self.0.0.used.fetch_sub(1, SeqCst);
+        self.0.wake_waiters();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+    use std::task::{Context, Waker};
+
+    use super::*;
+
+    #[test]
+    fn waiting_until_it_is_idle_keeps_nobody_out() {
+        let (limiter, mut task) = (
+            Limiter::new(2, "things", "things"),
+            Context::from_waker(Waker::noop()),
+        );
+        let (first, mut idle) = (limiter.try_acquire().unwrap(), pin!(limiter.idle()));
+        assert!(idle.as_mut().poll(&mut task).is_pending());
+        let second = limiter.try_acquire().unwrap();
+        let refusal = limiter.try_acquire().err().unwrap();
+        assert!(
+            refusal
+                .to_string()
+                .contains("2 things already (limits.things)")
+        );
+        drop(first);
+        assert!(idle.as_mut().poll(&mut task).is_pending());
+        drop(second);
+        assert!(idle.as_mut().poll(&mut task).is_ready());
+    }
+
+    #[test]
+    fn a_release_wakes_a_blocked_thread() {
+        let limiter = Limiter::new(1, "things", "things");
+        let (mut permit, mut looks) = (limiter.try_acquire().ok(), 0);
+        limiter.block_while(Duration::MAX, || {
+            let full = limiter.available() == 0;
+            if let Some(permit) = permit.take() {
+                std::thread::spawn(|| drop(permit));
+            }
+            looks += 1;
+            full
+        });
+        assert!(looks >= 2 && limiter.available() == 1);
+    }
+}

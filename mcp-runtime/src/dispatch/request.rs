@@ -1,0 +1,140 @@
+//! A request on its way to a method, and the way to answer it.
+
+use std::sync::Arc;
+
+use super::exchange::{Exchange, Reply, ReplyKind};
+use crate::context::{Caller, RequestInfo, TypeMap};
+use crate::protocol::capabilities::ClientCapabilities;
+use crate::protocol::envelope::{self, Request};
+use crate::protocol::json::RawJson;
+use crate::protocol::negotiate::{self, Negotiated};
+use crate::protocol::result::ServerResult;
+use crate::protocol::shared::{SharedJson, SharedStr};
+use crate::protocol::{mirror, rpc_error};
+use crate::session::{Mailbox, Session};
+use crate::{Context, Error, LogLevel, Revision};
+
+/// The client at the other end of a message.
+#[derive(Clone, Default)]
+pub(crate) struct Peer {
+    pub session: Option<Arc<Session>>,
+    pub caller: Caller,
+    /// It accepts one reply and nothing before it, so no request of ours can reach it.
+    pub reply_only: bool,
+}
+
+impl Peer {
+    /// The revision in force for a message that names none.
+    pub(crate) fn assumed_revision(&self) -> Revision {
+        negotiate::assumed(self.agreed(), self.caller.mirror_headers())
+    }
+
+    fn agreed(&self) -> Option<Negotiated> {
+        self.session.as_ref()?.negotiated()
+    }
+
+    pub(super) fn negotiate(&self, request: &Request<'_>) -> Result<Negotiated, Error> {
+        let headers = self.caller.mirror_headers();
+        let mut negotiated = negotiate::for_request(request, self.agreed(), headers)?;
+        if let Some(headers) = headers {
+            mirror::check_request(headers, request, negotiated.revision)?;
+        }
+        if self.reply_only && !negotiated.revision.is_stateless() {
+            negotiated.capabilities = ClientCapabilities::default();
+        }
+        Ok(negotiated)
+    }
+}
+
+/// A request whose revision and capabilities are known.
+pub(super) struct Incoming<'a> {
+    /// The text that `request` borrows from.
+    pub message: &'a SharedStr,
+    pub request: &'a Request<'a>,
+    pub negotiated: Negotiated,
+    pub peer: Peer,
+    pub states: &'a Arc<TypeMap>,
+    /// The server's name and version, which every result carries.
+    pub server_info: &'a SharedJson,
+}
+
+impl Incoming<'_> {
+    /// For a method whose result cannot carry a question.
+    pub(super) fn without_questions(mut self) -> Self {
+        self.negotiated.capabilities = ClientCapabilities::default();
+        self
+    }
+
+    pub(super) fn responder(&self) -> Responder {
+        Responder {
+            id: self.message.lasting_json_part(self.request.id),
+            revision: self.negotiated.revision,
+            server_info: self.server_info.clone(),
+        }
+    }
+
+    /// For a request that runs a handler.
+    pub(super) fn into_context(self) -> Result<(Context, Responder), Error> {
+        let (responder, meta) = (self.responder(), &self.request.params.meta);
+        let log_level = meta
+            .log_level
+            .map(|level| serde_json::from_str::<LogLevel>(level.as_str()));
+        let log_level = log_level
+            .transpose()
+            .map_err(|_| rpc_error::invalid_params("`_meta` has an unknown log level"))?;
+        let progress_token = meta.progress_token.filter(|token| envelope::is_id(*token));
+        let context = Context::new(RequestInfo {
+            message: self.message.json_part(self.request.whole),
+            negotiated: self.negotiated,
+            caller: self.peer.caller,
+            session: self.peer.session,
+            states: self.states.clone(),
+            progress_token: progress_token.map(|token| self.message.json_part(token)),
+            log_level,
+        });
+        Ok((context, responder))
+    }
+}
+
+/// Answers one request, now or later.
+pub(super) struct Responder {
+    id: SharedJson,
+    revision: Revision,
+    server_info: SharedJson,
+}
+
+impl Responder {
+    pub(super) fn reply(&self, result: Result<ServerResult, Error>) -> Reply {
+        match result {
+            Ok(result) => Reply {
+                bytes: result.into_response(self.id.raw(), self.revision, self.server_info.raw()),
+                kind: ReplyKind::Result,
+            },
+            Err(error) => error_reply(self.id.raw(), self.revision, error),
+        }
+    }
+
+    /// Answers with the result of `work`, unless the client cancels first. `work` is a closure so that
+    /// its future is made in place: one that is passed in would take twice the room.
+    pub(super) fn run<F: Future<Output = Result<ServerResult, Error>> + Send>(
+        self,
+        session: Option<&Arc<Session>>,
+        mailbox: &Arc<Mailbox>,
+        work: impl FnOnce() -> F + Send + 'static,
+    ) -> Exchange {
+        let in_flight = session.map(|session| session.register(self.id.clone(), mailbox));
+        let revision = self.revision;
+        let replying = Box::pin(async move {
+            let result = work().await;
+            Some(self.reply(result))
+        });
+        Exchange::running(revision, mailbox.clone(), in_flight, replying)
+    }
+}
+
+pub(super) fn error_reply(id: RawJson<'_>, revision: Revision, error: Error) -> Reply {
+    Reply {
+        bytes: rpc_error::response(Some(id), &error, revision),
+        kind: ReplyKind::Error(error),
+    }
+}

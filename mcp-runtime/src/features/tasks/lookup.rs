@@ -1,0 +1,41 @@
+//! Finds a task, in this process or in the store.
+
+use std::sync::Arc;
+
+use super::record::Record;
+use super::store::TaskStore;
+use super::table::Table;
+use super::task::Task;
+use crate::{Error, settings};
+
+/// All the tasks of a server.
+pub(super) struct Tasks {
+    pub settings: settings::Tasks,
+    pub table: Arc<Table>,
+    pub store: Option<Arc<dyn TaskStore>>,
+}
+
+pub(super) enum Found<'a> {
+    Here(Arc<Task>),
+    Elsewhere(&'a dyn TaskStore, Box<Record>),
+}
+
+impl Tasks {
+    /// Another caller's task looks just like one that does not exist.
+    pub(super) async fn find(
+        &self,
+        id: &str,
+        owner: Option<&str>,
+    ) -> Result<Option<Found<'_>>, Error> {
+        if let Some(task) = self.table.get(id) {
+            let owned = task.record.borrow().owner.as_deref() == owner;
+            return Ok(owned.then_some(Found::Here(task)));
+        }
+        let could_be_ours = id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let Some(store) = self.store.as_deref().filter(|_| could_be_ours) else {
+            return Ok(None);
+        };
+        let record = store.find(id, owner).await?;
+        Ok(record.map(|record| Found::Elsewhere(store, Box::new(record))))
+    }
+}

@@ -1,0 +1,80 @@
+//! The methods `tasks/get`, `tasks/update` and `tasks/cancel`.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::lookup::{Found, Tasks};
+use super::task::Command;
+use crate::dispatch::slots::{Answering, ProtocolExtension};
+use crate::protocol::capabilities::TASKS_EXTENSION;
+use crate::protocol::result::ServerResult;
+use crate::protocol::{envelope, question, rpc_error};
+use crate::support::excerpt;
+use crate::{Capability, Context, Error};
+
+#[derive(Clone, Copy)]
+enum Method {
+    Get,
+    Update,
+    Cancel,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Params {
+    task_id: String,
+    input_responses: Option<Map<String, Value>>,
+}
+
+impl ProtocolExtension for Arc<Tasks> {
+    fn id(&self) -> &'static str {
+        TASKS_EXTENSION
+    }
+
+    fn serve(&self, method: &str, context: &Context) -> Option<Answering> {
+        let method = match method {
+            _ if !context.revision().is_stateless() => return None,
+            "tasks/get" => Method::Get,
+            "tasks/update" => Method::Update,
+            "tasks/cancel" => Method::Cancel,
+            _ => return None,
+        };
+        Some(Box::pin(serve(self.clone(), method, context.clone())))
+    }
+}
+
+async fn serve(tasks: Arc<Tasks>, method: Method, context: Context) -> Result<ServerResult, Error> {
+    if !context.supports(Capability::Tasks) {
+        return Err(Capability::Tasks.missing());
+    }
+    let params: Params = envelope::params(context.message())?;
+    let command = match method {
+        Method::Get => None,
+        Method::Cancel => Some(Command::Cancel),
+        Method::Update => Some(Command::Answer(question::input_responses(
+            params.input_responses,
+        )?)),
+    };
+    let found = tasks
+        .find(&params.task_id, context.caller().subject())
+        .await?;
+    let found = found.ok_or_else(|| {
+        let id = excerpt(&params.task_id);
+        rpc_error::invalid_params(format_args!("there is no task `{id}`, or it has expired"))
+    })?;
+    match (found, command) {
+        (Found::Here(task), None) => return Ok(task.record.borrow().to_result("complete")),
+        (Found::Elsewhere(_, record), None) => return Ok(record.to_result("complete")),
+        (Found::Here(task), Some(command)) => {
+            task.execute(command);
+            // So that the client's next poll sees the effect wherever it lands. A failed save is made up later.
+            if let Some(store) = &tasks.store {
+                let _ = store.save(&task).await;
+            }
+        }
+        (Found::Elsewhere(store, record), Some(command)) => store.forward(*record, command).await?,
+    }
+    Ok(ServerResult::empty())
+}

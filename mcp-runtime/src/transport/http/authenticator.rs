@@ -1,0 +1,25 @@
+//! Where authorization joins the HTTP transport.
+
+use std::sync::Arc;
+
+use http::HeaderValue;
+use http::request::Parts;
+
+use super::Response;
+use crate::Principal;
+use crate::support::BoxFuture;
+
+/// Sees every request that has passed the `Host` and `Origin` checks, but for preflights and health.
+pub(crate) trait Authenticator: Send + Sync + 'static {
+    /// Answers a request that needs no token, such as one for metadata.
+    fn public(&self, head: &Parts) -> Option<Response>;
+
+    /// The caller, or the response that turns the request away.
+    fn authenticate<'a>(
+        &'a self,
+        head: &'a Parts,
+    ) -> BoxFuture<'a, Result<Arc<Principal>, Response>>;
+
+    /// The `WWW-Authenticate` value for a call that lacks these space-separated scopes.
+    fn insufficient_scope(&self, scopes: &str) -> HeaderValue;
+}

@@ -1,0 +1,256 @@
+//! Checks who sent an HTTP request, and routes it by its path and method.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use http::request::Parts;
+use http::{Method, Request, StatusCode, header};
+
+use super::access::{self, Access};
+use super::authenticator::Authenticator;
+use super::body::{HttpBody, Response};
+use super::legacy::LegacySse;
+use super::read::{RequestBody, Uploads};
+use super::respond::{self, Rejection};
+use super::sessions::{Sessions, StoreFactory};
+use super::state::HttpState;
+use super::streamable::Streamable;
+use crate::context::{Caller, HttpRequest};
+use crate::dispatch::Dispatcher;
+use crate::support::BoxFuture;
+use crate::{Error, Principal};
+
+/// A server as a `tower::Service`, from [`Server::into_http_service`](crate::Server::into_http_service).
+///
+/// It answers at the legacy and health paths of [`Http`](crate::settings::Http), and takes every other
+/// path that reaches it for the MCP endpoint, so it can be mounted anywhere. Handlers read the
+/// request's extensions with [`Context::extension`](crate::Context::extension). A [`Principal`] among
+/// them becomes the caller, and a `SocketAddr` or an `IpAddr` the caller's address.
+#[derive(Clone)]
+pub struct HttpService(pub(super) Arc<Router>);
+
+pub(super) struct Router {
+    pub state: Arc<HttpState>,
+    /// Other processes serve this one's sessions too.
+    pub shares_sessions: bool,
+    access: Access,
+    streamable: Streamable,
+    legacy: LegacySse,
+}
+
+/// Who accepted the connection.
+#[derive(Clone, Copy)]
+pub(super) enum Via {
+    Listener(IpAddr),
+    Application,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Route {
+    Endpoint,
+    LegacyStream,
+    LegacyMessages,
+    Health,
+}
+
+impl HttpService {
+    pub(crate) fn new(
+        dispatcher: Arc<Dispatcher>,
+        authenticator: Option<Arc<dyn Authenticator>>,
+        store: Option<Arc<StoreFactory>>,
+    ) -> Result<Self, Error> {
+        let http = &dispatcher.settings().http;
+        let paths = [
+            &http.path,
+            &http.sse_path,
+            &http.messages_path,
+            &http.health_path,
+        ];
+        for (index, path) in paths.iter().enumerate() {
+            if !path.starts_with('/')
+                || path.parse::<http::uri::PathAndQuery>().is_err()
+                || paths[..index].contains(path)
+            {
+                return Err(Error::setup(format_args!(
+                    "each HTTP path must start with `/` and be distinct, unlike `{path}`"
+                )));
+            }
+        }
+        let access = Access::new(http)?;
+        let sessions = Sessions::new(&dispatcher, store.as_deref());
+        let state = Arc::new(HttpState {
+            dispatcher,
+            authenticator,
+            uploads: Uploads::default(),
+        });
+        Ok(Self(Arc::new(Router {
+            shares_sessions: store.is_some(),
+            streamable: Streamable::new(state.clone(), sessions),
+            legacy: LegacySse::new(state.clone()),
+            access,
+            state,
+        })))
+    }
+
+    /// Ends the open streams of notifications properly, so that the application's graceful shutdown,
+    /// which waits for every response, can finish. Calls in flight go on.
+    pub fn close_streams(&self) {
+        self.0.state.dispatcher.notifier().close();
+    }
+}
+
+impl<B> tower_service::Service<Request<B>> for HttpService
+where
+    B: http_body::Body<Data: Send, Error: fmt::Display> + Send + 'static,
+{
+    type Response = http::Response<HttpBody>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let router = self.0.clone();
+        Box::pin(async move {
+            Ok(router
+                .respond(request.map(Box::pin), Via::Application)
+                .await)
+        })
+    }
+}
+
+impl fmt::Debug for HttpService {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("HttpService")
+            .finish_non_exhaustive()
+    }
+}
+
+impl Router {
+    pub(super) async fn respond(&self, request: Request<impl RequestBody>, via: Via) -> Response {
+        let (mut head, mut body) = request.into_parts();
+        let route = self.route(head.uri.path(), via);
+        // A load balancer's probe names whatever host it likes, and learns nothing.
+        if route == Some(Route::Health) {
+            return respond::text(StatusCode::OK, "ok\n");
+        }
+        let cors = match self.access.check(&head) {
+            Ok(cors) => cors,
+            Err(why) => return respond::rejection(StatusCode::FORBIDDEN, why),
+        };
+        let mut response = if head.method == Method::OPTIONS {
+            access::preflight(&head.headers)
+        } else {
+            self.authenticate_and_serve(&mut head, &mut body, route, via)
+                .await
+        };
+        if let Some(origin) = cors {
+            access::allow_origin(&mut response, origin);
+        }
+        response
+    }
+
+    async fn authenticate_and_serve(
+        &self,
+        head: &mut Parts,
+        body: &mut impl RequestBody,
+        route: Option<Route>,
+        via: Via,
+    ) -> Response {
+        if let Some(response) = self
+            .state
+            .authenticator
+            .as_ref()
+            .and_then(|authenticator| authenticator.public(head))
+        {
+            return response;
+        }
+        let Some(route) = route else {
+            let endpoint = &self.state.dispatcher.settings().http.path;
+            return respond::text(
+                StatusCode::NOT_FOUND,
+                format!("nothing is here: the MCP endpoint is {endpoint}\n"),
+            );
+        };
+        let principal = match &self.state.authenticator {
+            Some(authenticator) => match authenticator.authenticate(head).await {
+                Ok(principal) => {
+                    head.headers.remove(header::AUTHORIZATION);
+                    Some(principal)
+                }
+                Err(challenge) => return challenge,
+            },
+            None => head.extensions.get::<Principal>().cloned().map(Arc::new),
+        };
+        let Parts {
+            method,
+            uri,
+            headers,
+            extensions,
+            ..
+        } = head;
+        let address = match via {
+            Via::Listener(address) => Some(address),
+            Via::Application => extensions
+                .get()
+                .copied()
+                .or_else(|| extensions.get().map(std::net::SocketAddr::ip)),
+        };
+        let request = Arc::new(HttpRequest {
+            headers: std::mem::take(headers),
+            extensions: std::mem::take(extensions),
+            streamable: route == Route::Endpoint,
+        });
+        let caller = Caller {
+            principal,
+            address,
+            http: Some(request.clone()),
+        };
+        // The rarer routes are boxed, so that their state does not enlarge every request's future.
+        let served = match (route, &*method) {
+            (Route::Endpoint, &Method::POST) => {
+                self.streamable.post(&request.headers, body, caller).await
+            }
+            (Route::Endpoint, &Method::GET) => {
+                Box::pin(self.streamable.get(&request.headers, &caller)).await
+            }
+            (Route::Endpoint, &Method::DELETE) => {
+                Box::pin(self.streamable.delete(&request.headers, &caller)).await
+            }
+            (Route::Endpoint, _) => Ok(respond::wrong_method("GET, POST, DELETE")),
+            (Route::LegacyStream, &Method::GET) => {
+                self.legacy
+                    .open_stream(uri.path(), &request.headers, &caller)
+            }
+            (Route::LegacyStream, _) => Ok(respond::wrong_method("GET")),
+            (Route::LegacyMessages, &Method::POST) => {
+                Box::pin(self.legacy.post(uri, &request.headers, body, caller)).await
+            }
+            (Route::LegacyMessages | Route::Health, _) => Ok(respond::wrong_method("POST")),
+        };
+        served.unwrap_or_else(Rejection::into_response)
+    }
+
+    fn route(&self, path: &str, via: Via) -> Option<Route> {
+        let http = &self.state.dispatcher.settings().http;
+        let routes = [
+            (&http.path, Route::Endpoint),
+            (&http.sse_path, Route::LegacyStream),
+            (&http.messages_path, Route::LegacyMessages),
+            (&http.health_path, Route::Health),
+        ];
+        let exact = routes
+            .into_iter()
+            .find(|(known, _)| known.trim_end_matches('/') == path.trim_end_matches('/'));
+        let anywhere = matches!(via, Via::Application) && !path.starts_with("/.well-known/");
+        exact
+            .map(|(_, route)| route)
+            .or(anywhere.then_some(Route::Endpoint))
+    }
+}

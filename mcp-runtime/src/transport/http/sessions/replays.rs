@@ -1,0 +1,74 @@
+//! The streams that clients can resume: those that are running, and those that ended lately.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::event_log::EventLog;
+use crate::support::lock;
+
+/// What all finished streams keep, and for how long.
+const FINISHED_BYTES: usize = 64 << 20;
+pub(crate) const FINISHED_TIME: Duration = Duration::from_secs(300);
+
+pub(crate) struct Replays {
+    most_finished: usize,
+    table: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    streams: HashMap<String, Arc<EventLog>>,
+    /// Each one's id, end and size, oldest first.
+    finished: VecDeque<(String, Instant, usize)>,
+    finished_bytes: usize,
+}
+
+impl Replays {
+    pub(super) fn new(most_finished: usize) -> Self {
+        Self {
+            most_finished,
+            table: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn find(&self, id: &str, session_id: &str) -> Option<Arc<EventLog>> {
+        let mut table = lock(&self.table);
+        table.prune(self.most_finished);
+        table
+            .streams
+            .get(id)
+            .filter(|stream| stream.session_id == session_id)
+            .cloned()
+    }
+
+    pub(super) fn insert(&self, stream: Arc<EventLog>) {
+        lock(&self.table).streams.insert(stream.id.clone(), stream);
+    }
+
+    pub(super) fn finish(&self, stream: &EventLog) {
+        let bytes = stream.finish();
+        let mut table = lock(&self.table);
+        table
+            .finished
+            .push_back((stream.id.clone(), Instant::now(), bytes));
+        table.finished_bytes += bytes;
+        table.prune(self.most_finished);
+    }
+}
+
+impl Table {
+    fn prune(&mut self, most_finished: usize) {
+        while let Some((id, ended, bytes)) = self.finished.front() {
+            if self.finished.len() <= most_finished
+                && self.finished_bytes <= FINISHED_BYTES
+                && ended.elapsed() < FINISHED_TIME
+            {
+                return;
+            }
+            self.streams.remove(id);
+            self.finished_bytes -= bytes;
+            self.finished.pop_front();
+        }
+    }
+}
