@@ -6,11 +6,13 @@ mod date;
 mod finite;
 pub mod json;
 mod publish;
+mod reference;
 mod validate;
 
 pub use date::{DateOrder, iso_date};
 pub use finite::to_json;
 pub use publish::{choices, form, full, is_object, output, portable, wrap};
+pub use reference::{definition_name, resolve_ref};
 pub use validate::{Options, Validator};
 
 #[cfg(test)]

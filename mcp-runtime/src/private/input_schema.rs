@@ -1,5 +1,6 @@
 //! The exact schema of a handler's arguments, from the descriptions of its parameters.
 
+use mcp_runtime_schema::definition_name;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
@@ -214,9 +215,8 @@ fn narrow(
 }
 
 fn referent<'a>(schema: &Value, generator: &'a SchemaGenerator) -> Option<&'a Value> {
-    generator
-        .definitions()
-        .get(schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?)
+    let name = definition_name(schema.get("$ref")?.as_str()?)?;
+    generator.definitions().get(&name)
 }
 
 /// The JSON types that `schema` admits; none if it does not say.

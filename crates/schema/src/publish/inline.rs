@@ -1,9 +1,9 @@
 //! Replaces `$ref`s with what they point at.
 
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::walk::{self, Keywords};
+use crate::reference::{definition_name, resolve_ref};
 
 /// Types that mention each other many times would otherwise grow a schema exponentially.
 const MOST_EXPANSIONS: usize = 2000;
@@ -46,7 +46,7 @@ pub(super) fn inline_acyclic(root: &Value) -> Value {
     {
         done += 1;
         if let (Some(name), Some(definition)) =
-            (definition_name(&reference), target(root, &reference))
+            (definition_name(&reference), resolve_ref(root, &reference))
         {
             schema["$defs"][name] = inliner.expanded(definition);
         }
@@ -87,7 +87,7 @@ impl Inliner<'_> {
         let Some(reference) = walk::text(keywords, "$ref").map(str::to_owned) else {
             return;
         };
-        let Some(definition) = target(self.root, &reference) else {
+        let Some(definition) = resolve_ref(self.root, &reference) else {
             return;
         };
         let spent = self.expansions >= MOST_EXPANSIONS;
@@ -157,22 +157,13 @@ pub(super) fn is_stand_in(schema: &Keywords) -> bool {
     walk::text(schema, "description").is_some_and(|description| description.ends_with(SAME_SHAPE))
 }
 
-fn target<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
-}
-
-fn definition_name(reference: &str) -> Option<String> {
-    let name = percent_decode_str(reference.strip_prefix("#/$defs/")?).decode_utf8_lossy();
-    Some(name.replace("~1", "/").replace("~0", "~"))
-}
-
 /// Whether following references from `start` leads back to it, other than through the root.
 fn is_recursive(root: &Value, start: &str) -> bool {
     let mut reached = vec![start.to_owned()];
     let (mut next, mut returns) = (0, start == "#");
     while let (Some(reference), false) = (reached.get(next), returns) {
         next += 1;
-        let mut definition = target(root, reference).cloned().unwrap_or_default();
+        let mut definition = resolve_ref(root, reference).cloned().unwrap_or_default();
         walk::each_schema(&mut definition, &mut |schema| {
             if let Some(reference) =
                 walk::text(schema, "$ref").filter(|reference| *reference != "#")

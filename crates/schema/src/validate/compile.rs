@@ -12,8 +12,8 @@ use super::node::{
     ArrayRules, Condition, Count, Id, Node, ObjectRules, Property, ROOT, StringRules, Types, Union,
 };
 use super::pattern::Pattern;
-use super::reference::{Document, Identity, Place};
 use super::values::{restrict, types, unit_variants};
+use crate::reference::{Document, Identity, Place};
 
 type Result<T> = std::result::Result<T, String>;
 

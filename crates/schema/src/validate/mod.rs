@@ -12,7 +12,6 @@ mod limit;
 mod node;
 mod pattern;
 mod problems;
-mod reference;
 mod repair;
 mod seen;
 mod values;

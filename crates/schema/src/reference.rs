@@ -5,10 +5,25 @@ use std::cell::OnceCell;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+/// The part of `root` that a reference such as `#/$defs/Node` points at.
+///
+/// Gives `None` for anything but a JSON Pointer within the document: an anchor or a URI means
+/// different things in different places, which only a [`Validator`](crate::Validator) keeps track of.
+pub fn resolve_ref<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    let pointer = percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy();
+    follow_pointer(root, &pointer).map(|(_, schema)| schema)
+}
+
+/// The key in `$defs` that a reference names, for callers whose definitions are not in a schema yet.
+pub fn definition_name(reference: &str) -> Option<String> {
+    let token = percent_decode_str(reference.strip_prefix("#/$defs/")?).decode_utf8_lossy();
+    Some(unescape(&token))
+}
+
 /// A subschema, with what its references depend on.
 #[derive(Clone)]
-pub(super) struct Place<'a> {
-    pub(super) schema: &'a Value,
+pub(crate) struct Place<'a> {
+    pub(crate) schema: &'a Value,
     /// The root, or the nearest enclosing schema with an `$id`.
     resource: &'a Value,
     /// The resources with a `$dynamicAnchor` that were entered on the way here, outermost first.
@@ -16,10 +31,10 @@ pub(super) struct Place<'a> {
 }
 
 /// What makes two places the same.
-pub(super) type Identity = (*const Value, Vec<*const Value>);
+pub(crate) type Identity = (*const Value, Vec<*const Value>);
 
 impl<'a> Place<'a> {
-    pub(super) fn root(schema: &'a Value) -> Self {
+    pub(crate) fn root(schema: &'a Value) -> Self {
         Self {
             schema,
             resource: schema,
@@ -27,7 +42,7 @@ impl<'a> Place<'a> {
         }
     }
 
-    pub(super) fn identity(&self) -> Identity {
+    pub(crate) fn identity(&self) -> Identity {
         (
             self.schema,
             self.scope
@@ -37,7 +52,7 @@ impl<'a> Place<'a> {
         )
     }
 
-    pub(super) fn child(&self, schema: &'a Value) -> Self {
+    pub(crate) fn child(&self, schema: &'a Value) -> Self {
         self.within(self.resource, schema)
     }
 
@@ -68,31 +83,28 @@ impl<'a> Place<'a> {
 }
 
 /// The resources of one schema document.
-pub(super) struct Document<'a> {
+pub(crate) struct Document<'a> {
     root: &'a Value,
     /// Each resource by its URI. Most schemas never need this.
     resources: OnceCell<Vec<(String, &'a Value)>>,
 }
 
 impl<'a> Document<'a> {
-    pub(super) fn new(root: &'a Value) -> Self {
+    pub(crate) fn new(root: &'a Value) -> Self {
         Self {
             root,
             resources: OnceCell::new(),
         }
     }
 
-    pub(super) fn resolve(&self, from: &Place<'a>, reference: &str) -> Result<Place<'a>, String> {
+    pub(crate) fn resolve(&self, from: &Place<'a>, reference: &str) -> Result<Place<'a>, String> {
         let (uri, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let resource = self.resource(from.resource, uri).ok_or_else(|| {
             format!("`{reference}` is outside the schema, and external references are not followed")
         })?;
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let found = if fragment.is_empty() || fragment.starts_with('/') {
-            fragment
-                .split('/')
-                .skip(1)
-                .try_fold((resource, resource), step)
+            follow_pointer(resource, &fragment)
         } else {
             let legacy = format!("#{fragment}");
             let named = |schema: &Value| {
@@ -107,7 +119,7 @@ impl<'a> Document<'a> {
     }
 
     /// As [`Self::resolve`], but the outermost `$dynamicAnchor` of the same name wins.
-    pub(super) fn resolve_dynamic(
+    pub(crate) fn resolve_dynamic(
         &self,
         from: &Place<'a>,
         reference: &str,
@@ -145,17 +157,25 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Follows one token of a JSON Pointer.
-fn step<'a>(
-    (resource, value): (&'a Value, &'a Value),
-    token: &str,
-) -> Option<(&'a Value, &'a Value)> {
-    let token = token.replace("~1", "/").replace("~0", "~");
-    let next = match value {
-        Value::Array(items) => items.get(token.parse::<usize>().ok()?),
-        other => other.get(token),
-    }?;
-    Some((if id(next).is_some() { next } else { resource }, next))
+/// The innermost resource on the way along a JSON Pointer, and the value at its end.
+fn follow_pointer<'a>(root: &'a Value, pointer: &str) -> Option<(&'a Value, &'a Value)> {
+    let mut tokens = pointer.split('/');
+    tokens.next().filter(|first| first.is_empty())?;
+    let (mut resource, mut value) = (root, root);
+    for token in tokens {
+        value = match value {
+            Value::Array(items) => items.get(token.parse::<usize>().ok()?),
+            other => other.get(unescape(token)),
+        }?;
+        if id(value).is_some() {
+            resource = value;
+        }
+    }
+    Some((resource, value))
+}
+
+fn unescape(token: &str) -> String {
+    token.replace("~1", "/").replace("~0", "~")
 }
 
 fn id(schema: &Value) -> Option<&str> {
@@ -212,4 +232,28 @@ fn search<'a>(value: &'a Value, wanted: &dyn Fn(&Value) -> bool) -> Option<&'a V
     children(value)
         .filter(|child| id(child).is_none())
         .find_map(|child| search(child, wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{definition_name, resolve_ref};
+
+    #[test]
+    fn only_pointers_within_the_document_resolve() {
+        let root = json!({ "$defs": { "a/b é": { "anyOf": [1, { "$anchor": "x" }] } } });
+        assert_eq!(resolve_ref(&root, "#"), Some(&root));
+        assert_eq!(
+            resolve_ref(&root, "#/$defs/a~1b%20%C3%A9/anyOf/0"),
+            Some(&json!(1))
+        );
+        for reference in ["", "#x", "#$defs", "#/$defs/c", "other.json#/$defs"] {
+            assert_eq!(resolve_ref(&root, reference), None, "{reference}");
+        }
+        assert_eq!(
+            definition_name("#/$defs/a~1b%20%C3%A9").as_deref(),
+            Some("a/b é")
+        );
+    }
 }
