@@ -6,6 +6,8 @@ pub mod auth;
 pub(crate) mod cli;
 #[cfg(feature = "code-mode")]
 pub mod code_mode;
+#[cfg(feature = "main")]
+pub(crate) mod main;
 #[cfg(feature = "otel")]
 pub(crate) mod otel;
 #[cfg(feature = "redis")]

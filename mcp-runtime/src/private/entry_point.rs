@@ -1,8 +1,14 @@
-//! What `#[mcp_runtime::main]` calls.
+//! What `#[mcp_runtime::main]` calls, and the compile errors for when its feature is off.
 
 use tokio::runtime::{Handle, RuntimeFlavor};
 
-pub use self::command_line::{main, main_without_args};
+pub use self::command_line::main;
+#[cfg(not(feature = "main"))]
+pub use self::without_main::main_without_args;
+#[cfg(feature = "cli")]
+pub use crate::features::cli::main_without_args;
+#[cfg(all(feature = "main", not(feature = "cli")))]
+pub use crate::features::main::main_without_args;
 pub use crate::server::IntoServer;
 
 /// Runs a plain `fn main`, which may block as any plain function may.
@@ -18,7 +24,6 @@ mod command_line {
     use std::process::ExitCode;
 
     use crate::Server;
-    pub use crate::features::cli::main_without_args;
 
     #[diagnostic::on_unimplemented(
         message = "`{Self}` cannot be the parameter of `main`",
@@ -42,20 +47,34 @@ mod command_line {
 mod command_line {
     use std::process::ExitCode;
 
-    use crate::private::never;
+    use crate::private::returns::never;
 
     #[diagnostic::on_unimplemented(
-        message = "`#[mcp_runtime::main]` needs the `cli` feature of mcp-runtime",
+        message = "a parameter of `main` needs the `cli` feature of mcp-runtime",
         label = "the command line is not compiled in",
-        note = "turn that feature on, or call `server.serve_stdio().await` from a `main` of your own"
+        note = "turn that feature on, or remove the parameter"
     )]
     pub trait CliFeature {}
 
-    pub fn main<A, F: CliFeature>(_: impl FnOnce(A) -> F) -> ExitCode {
+    pub fn main<A: CliFeature, F>(_: impl FnOnce(A) -> F) -> ExitCode {
         never()
     }
+}
 
-    pub fn main_without_args<F: CliFeature>(_: impl FnOnce() -> F) -> ExitCode {
+#[cfg(not(feature = "main"))]
+mod without_main {
+    use std::process::ExitCode;
+
+    use crate::private::returns::never;
+
+    #[diagnostic::on_unimplemented(
+        message = "`#[mcp_runtime::main]` needs the `main` or the `cli` feature of mcp-runtime",
+        label = "the entry point is not compiled in",
+        note = "turn one of them on, or call `server.serve_stdio().await` from a `main` of your own"
+    )]
+    pub trait MainFeature {}
+
+    pub fn main_without_args<F: MainFeature>(_: impl FnOnce() -> F) -> ExitCode {
         never()
     }
 }

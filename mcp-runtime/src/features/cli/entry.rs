@@ -1,20 +1,19 @@
-//! What `#[main]` expands to.
+//! What `#[main]` expands to with the feature `cli`.
 
 use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Args, FromArgMatches};
 
-use super::{Building, Cli, IntoServer, Stop};
-
-/// Enough that a blocking `fn` rarely waits for a thread. They are started only as they are needed.
-const BLOCKING_THREADS: usize = 4096;
+use super::command_line::Cli;
+use crate::features::main::{Building, become_worker_if_asked, block_on};
+use crate::server::IntoServer;
 
 // What is generic here is compiled again at each edit of the user's program, so it is kept thin.
 
 /// Runs a server whose `main` takes no arguments.
 pub fn main_without_args<F: Future<Output: IntoServer>>(build: impl FnOnce() -> F) -> ExitCode {
     run(
-        parse_ours_alone(),
+        parse(None).0,
         Box::pin(async { build().await.into_server() }),
     )
 }
@@ -23,24 +22,18 @@ pub fn main_without_args<F: Future<Output: IntoServer>>(build: impl FnOnce() -> 
 pub fn main<A: Args, B: FnOnce(A) -> F, F: Future<Output = S>, S: IntoServer>(
     build: B,
 ) -> ExitCode {
-    let (cli, matches) = parse(A::augment_args);
+    let (cli, matches) = parse(Some(A::augment_args));
     let args = A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     run(cli, Box::pin(async { build(args).await.into_server() }))
 }
 
-/// This is how clients start a server, and with nothing to parse it starts sooner and smaller.
-fn parse_ours_alone() -> Cli {
+fn parse(add_theirs: Option<fn(clap::Command) -> clap::Command>) -> (Cli, ArgMatches) {
     become_worker_if_asked();
-    if std::env::args_os().len() > 1 {
-        parse(|command| command).0
-    } else {
-        Cli::bare()
+    // Clients start a server without arguments. Skipping clap then saves start-up time and memory.
+    if add_theirs.is_none() && std::env::args_os().len() <= 1 {
+        return (Cli::bare(), ArgMatches::default());
     }
-}
-
-fn parse(add_theirs: fn(clap::Command) -> clap::Command) -> (Cli, ArgMatches) {
-    become_worker_if_asked();
-    let mut command = command(add_theirs);
+    let mut command = command(add_theirs.unwrap_or(|command| command));
     let matches = command.get_matches_mut();
     let mut cli =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
@@ -48,33 +41,14 @@ fn parse(add_theirs: fn(clap::Command) -> clap::Command) -> (Cli, ArgMatches) {
     (cli, matches)
 }
 
-fn become_worker_if_asked() {
-    #[cfg(feature = "code-mode")]
-    crate::features::code_mode::worker_entry();
-}
-
 fn run(cli: Cli, building: Building<'_>) -> ExitCode {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .max_blocking_threads(BLOCKING_THREADS)
-        .build();
-    match runtime {
-        Ok(runtime) => {
-            let code = runtime.block_on(cli.run_boxed(building));
-            // A blocked thread or a background task must not keep a finished server alive.
-            runtime.shutdown_timeout(std::time::Duration::from_millis(100));
-            code
-        }
-        Err(error) => {
-            Stop::failure(format_args!("cannot start the async runtime: {error}")).report()
-        }
-    }
+    block_on(cli.run_boxed(building))
 }
 
 /// The user's flags and ours. Where the names clash theirs wins, and ours gets the prefix `mcp-`.
 fn command(add_theirs: fn(clap::Command) -> clap::Command) -> clap::Command {
     let theirs = add_theirs(clap::Command::new("server"));
-    // Adding our flags would take their description away.
+    // `Cli::augment_args` clears the description, so theirs is put back afterwards.
     let about = theirs.get_about().cloned();
     let about = about.unwrap_or("An MCP server. With no command, it serves on stdio.".into());
     let long_about = theirs.get_long_about().cloned();

@@ -17,6 +17,7 @@ mod returns;
 mod running;
 mod services;
 mod valid_rust;
+mod without_cli;
 
 use mcp_runtime::Server;
 use mcp_runtime::testing::TestClient;

@@ -1,21 +1,27 @@
 //! The commands that put requests to the server.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use mcp_runtime_workbench::Catalogue;
+use mcp_runtime_workbench::arguments::{self, Assignment};
+use mcp_runtime_workbench::terminal::{self, Output};
 use serde_json::{Value, json};
 
-use super::arguments::{self, Assignment};
-use super::catalogue::Catalogue;
 use super::check::Check;
 use super::console::Console;
-use super::failure::Failure;
-use super::terminal::Output;
-use super::{listing, results};
+use super::error::CommandError;
 use crate::client::{Connection, Profile};
 use crate::context::Caller;
 use crate::dispatch::Dispatcher;
+use crate::features::main::ExitError;
 use crate::handler::TaskSupport;
-use crate::{Capability, LogLevel, Revision};
+use crate::transport::shutdown::termination;
+use crate::transport::stdio::Streams;
+use crate::{Capability, Error, LogLevel, Revision, Server};
+
+/// Lets a cancelled tool stop what it started.
+const TIME_TO_CANCEL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, clap::Subcommand)]
 pub(crate) enum Request {
@@ -60,12 +66,36 @@ pub(crate) struct Format {
 }
 
 impl Request {
-    pub(super) async fn run(
+    /// `streams` are the process's real standard input and output.
+    pub(crate) async fn run(self, server: Server, streams: Streams) -> Result<(), ExitError> {
+        let dispatcher = server.start().map_err(ExitError::failure)?;
+        let console = Arc::new(Console::new(streams.input));
+        let interrupted = termination();
+        // A task of its own, so that Ctrl-C works even while a tool blocks its thread.
+        let mut running = tokio::spawn({
+            let (dispatcher, console) = (dispatcher.clone(), console.clone());
+            let mut output = Output::new(streams.output);
+            async move { self.send(&dispatcher, &console, &mut output).await }
+        });
+        let outcome = tokio::select! {
+            outcome = &mut running => outcome.map_err(ExitError::failure)?,
+            () = interrupted => {
+                running.abort();
+                let _ = tokio::time::timeout(TIME_TO_CANCEL, running).await;
+                Err(CommandError::Interrupted)
+            }
+        };
+        console.clear();
+        dispatcher.run_shutdown_hooks().await;
+        Ok(outcome?)
+    }
+
+    async fn send(
         &self,
         dispatcher: &Arc<Dispatcher>,
         console: &Arc<Console>,
         output: &mut Output,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let connection = Connection::open(
             dispatcher.clone(),
             self.profile(dispatcher),
@@ -80,14 +110,14 @@ impl Request {
         };
         match self {
             Self::List(format) => {
-                let catalogue = Catalogue::fetch(&connection).await?;
+                let catalogue = fetch_catalogue(&connection).await?;
                 if format.json {
                     output.json(&catalogue)?
                 } else {
-                    listing::show(&catalogue, output)?
+                    terminal::show_catalogue(&catalogue, output)?
                 }
             }
-            Self::Check(check) => check.run(&Catalogue::fetch(&connection).await?, output)?,
+            Self::Check(check) => check.run(&fetch_catalogue(&connection).await?, output)?,
             Self::Call {
                 tool,
                 arguments,
@@ -98,18 +128,19 @@ impl Request {
                     .iter()
                     .find(|listed| listed["name"] == *tool)
                     .unwrap_or(&Value::Null);
-                let arguments = arguments::typed_by(&listed["inputSchema"], arguments)?;
+                let arguments = arguments::typed_by(&listed["inputSchema"], arguments)
+                    .map_err(CommandError::Usage)?;
                 let result =
                     request("tools/call", json!({"name": tool, "arguments": arguments})).await?;
                 match (result["isError"] == true, format.json) {
-                    (false, false) => results::show_tool_result(&result, output)?,
+                    (false, false) => terminal::show_tool_result(&result, output)?,
                     (false, true) => output.json(&result)?,
-                    (true, false) => return Err(Failure::Failed(results::error_text(&result))),
+                    (true, false) => {
+                        return Err(CommandError::Failed(terminal::error_text(&result)));
+                    }
                     (true, true) => {
-                        return output
-                            .json(&result)
-                            .map_err(Failure::from)
-                            .and(Err(Failure::Reported));
+                        output.json(&result)?;
+                        return Err(CommandError::Reported);
                     }
                 }
             }
@@ -118,7 +149,7 @@ impl Request {
                 if format.json {
                     output.json(&result)?
                 } else {
-                    results::show_resource(&result, output)?
+                    terminal::show_resource(&result, output)?
                 }
             }
             Self::Prompt {
@@ -126,15 +157,13 @@ impl Request {
                 arguments,
                 format,
             } => {
-                let result = request(
-                    "prompts/get",
-                    json!({"name": name, "arguments": arguments::as_strings(arguments)?}),
-                )
-                .await?;
+                let arguments = arguments::as_strings(arguments).map_err(CommandError::Usage)?;
+                let result =
+                    request("prompts/get", json!({"name": name, "arguments": arguments})).await?;
                 if format.json {
                     output.json(&result)?
                 } else {
-                    results::show_prompt(&result, output)?
+                    terminal::show_prompt(&result, output)?
                 }
             }
         }
@@ -143,7 +172,7 @@ impl Request {
 
     fn profile(&self, dispatcher: &Dispatcher) -> Profile {
         let mut capabilities = vec![Capability::Elicitation, Capability::UrlElicitation];
-        // A plain call shows more: a task's progress is only a status message.
+        // Tasks are offered only where one is required, since a task reports less progress than a plain call.
         if let Self::Call { tool, .. } = self
             && dispatcher
                 .catalogue()
@@ -160,4 +189,15 @@ impl Request {
             log_level: LogLevel::Info,
         }
     }
+}
+
+async fn fetch_catalogue(connection: &Connection) -> Result<Catalogue, Error> {
+    Ok(Catalogue {
+        tools: connection.list("tools/list", "tools").await?,
+        resources: connection.list("resources/list", "resources").await?,
+        resource_templates: connection
+            .list("resources/templates/list", "resourceTemplates")
+            .await?,
+        prompts: connection.list("prompts/list", "prompts").await?,
+    })
 }

@@ -1,0 +1,105 @@
+//! What `check` reports.
+
+use std::fmt;
+
+/// How much a finding matters, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Works, but serves the model badly or may surprise a caller.
+    Warning,
+    /// Some client rejects it, or a model cannot use it.
+    Error,
+    /// A caller written for the saved catalogue can fail.
+    Breaking,
+}
+
+/// One problem. It displays as a line of the report.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// How much it matters.
+    pub severity: Severity,
+    /// Such as ``tool `search`, argument `filter.tags[]` ``.
+    place: String,
+    message: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let label = match self.severity {
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+            Severity::Breaking => "breaking",
+        };
+        write!(f, "{label}: {}: {}", self.place, self.message)
+    }
+}
+
+/// A catalogue entry, or a value inside its input or output.
+#[derive(Clone)]
+pub(super) struct Place {
+    entry: String,
+    part: Part,
+    path: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Whole,
+    Input,
+    Output,
+}
+
+impl Place {
+    pub fn entry(kind: &str, name: &str) -> Self {
+        Self {
+            entry: format!("{kind} `{name}`"),
+            part: Part::Whole,
+            path: String::new(),
+        }
+    }
+
+    pub fn input(&self) -> Self {
+        Self {
+            part: Part::Input,
+            ..self.clone()
+        }
+    }
+
+    pub fn output(&self) -> Self {
+        Self {
+            part: Part::Output,
+            ..self.clone()
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Self {
+        let dot = if self.path.is_empty() { "" } else { "." };
+        Self {
+            path: format!("{}{dot}{name}", self.path),
+            ..self.clone()
+        }
+    }
+
+    pub fn items(&self) -> Self {
+        Self {
+            path: format!("{}[]", self.path),
+            ..self.clone()
+        }
+    }
+
+    pub fn finding(&self, severity: Severity, message: impl Into<String>) -> Finding {
+        let Self { entry, part, path } = self;
+        let place = match (part, path.is_empty()) {
+            (Part::Whole, _) => entry.clone(),
+            (Part::Input, true) => format!("{entry}, input"),
+            (Part::Output, true) => format!("{entry}, output"),
+            (Part::Input, false) => format!("{entry}, argument `{path}`"),
+            (Part::Output, false) => format!("{entry}, output field `{path}`"),
+        };
+        Finding {
+            severity,
+            place,
+            message: message.into(),
+        }
+    }
+}

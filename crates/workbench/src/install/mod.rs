@@ -1,0 +1,13 @@
+//! Puts a server into a client's settings.
+
+mod arguments;
+mod clients;
+mod edit;
+mod file;
+#[cfg(test)]
+mod tests;
+
+pub use self::arguments::server_arguments;
+pub use self::clients::Client;
+pub use self::edit::Entry;
+pub use self::file::update;

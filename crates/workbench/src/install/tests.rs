@@ -1,0 +1,193 @@
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser};
+
+use super::{Client, Entry, server_arguments};
+
+fn entry(args: &[&str]) -> Entry {
+    Entry {
+        name: "stock".into(),
+        command: "/bin/stock".into(),
+        args: args.iter().map(|&arg| arg.into()).collect(),
+    }
+}
+
+/// Also asserts that doing it again changes nothing.
+#[track_caller]
+fn installed(client: Client, entry: &Entry, settings: &str) -> String {
+    let once = entry.put_into(settings, client).unwrap();
+    assert_eq!(entry.put_into(&once, client).unwrap(), once);
+    once
+}
+
+#[test]
+fn json_keeps_its_comments_layout_and_other_keys() {
+    let before = "\u{feff}// Mine.\r\n{\r\n\t\"n\": 1.50,\r\n\t\"mcpServers\": {\r\n\t\t\"stock\": {\r\n\t\t\t\"command\": \"old\", // Why.\r\n\t\t\t\"args\": [],\r\n\t\t\t\"env\": {\"KEY\": \"\\u00e9\"},\r\n\t\t},\r\n\t},\r\n}\r\n";
+    let after = before
+        .replace("\"old\"", "\"/bin/stock\"")
+        .replace("[]", "[\"-v\"]");
+    assert_eq!(installed(Client::Gemini, &entry(&["-v"]), before), after);
+}
+
+#[test]
+fn toml_keeps_its_comments_layout_and_other_keys() {
+    let before = "\u{feff}# Mine.\r\nmodel = 'x'\r\n\r\n[mcp_servers.stock]\r\n# Above.\r\ncommand = \"old\" # Beside.\r\nargs = []\r\n\r\n[mcp_servers.stock.env]\r\nKEY = 'é'\r\n# Last.\r\n";
+    let after = before
+        .replace("\"old\"", "\"/bin/stock\"")
+        .replace("[]", "[\"-v\"]");
+    assert_eq!(installed(Client::Codex, &entry(&["-v"]), before), after);
+}
+
+#[test]
+fn every_toml_spelling_of_a_table_takes_the_entry() {
+    for before in [
+        "",
+        "# Only this.\n",
+        "mcp_servers = { a = { command = 'a' } }\n",
+        "mcp_servers.a.command = 'a'\nz = 1\n",
+        "[mcp_servers]\na = { command = 'a' }",
+    ] {
+        let after = installed(Client::Codex, &entry(&[]), before);
+        let document: toml_edit::DocumentMut = after.parse().unwrap();
+        assert_eq!(
+            document["mcp_servers"]["stock"]["command"].as_str(),
+            Some("/bin/stock"),
+            "{after}"
+        );
+        assert_eq!(after.contains("'a'"), before.contains("'a'"), "{after}");
+        assert_eq!(
+            after.contains("# Only"),
+            before.contains("# Only"),
+            "{after}"
+        );
+    }
+}
+
+#[test]
+fn the_entry_goes_where_a_json_parser_looks() {
+    for before in [
+        "",
+        " \n",
+        "{}",
+        r#"{"mcpServers": {}, "mcpServers": {"a": {}}}"#,
+    ] {
+        let after: serde_json::Value =
+            serde_json::from_str(&installed(Client::Cursor, &entry(&[]), before)).unwrap();
+        assert_eq!(after["mcpServers"]["stock"]["command"], "/bin/stock");
+    }
+}
+
+#[test]
+fn settings_that_make_no_sense_are_refused() {
+    let cases = [
+        (Client::Cursor, "{\"a\": 1 \"b\": 2}", "not valid JSON"),
+        (Client::Cursor, "[]", "does not hold a JSON object"),
+        (
+            Client::Cursor,
+            r#"{"mcpServers": []}"#,
+            "`mcpServers` is not an object",
+        ),
+        (
+            Client::Cursor,
+            r#"{"mcpServers": {"stock": {"url": "https://example.com"}}}"#,
+            "remote server",
+        ),
+        (Client::Codex, "a = ", "not valid TOML"),
+        (
+            Client::Codex,
+            "[[mcp_servers]]",
+            "`mcp_servers` is not a table",
+        ),
+    ];
+    for (client, settings, cause) in cases {
+        let error = entry(&[]).put_into(settings, client).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn any_name_and_argument_stay_text() {
+    let mut rng = fastrand::Rng::with_seed(8);
+    let alphabet: Vec<char> = "a.\"'\\\n\r\t\u{1b}#/*]}é ".chars().collect();
+    for _ in 0..300 {
+        let text: String = (0..rng.usize(1..8))
+            .map(|_| alphabet[rng.usize(..alphabet.len())])
+            .collect();
+        let entry = Entry {
+            name: text.clone(),
+            ..entry(&[&text])
+        };
+        let json: serde_json::Value =
+            serde_json::from_str(&installed(Client::Vscode, &entry, "{}")).unwrap();
+        assert_eq!(json["servers"][&text]["args"][0], text);
+        let toml: toml_edit::DocumentMut =
+            installed(Client::Codex, &entry, "a = 1\n").parse().unwrap();
+        assert_eq!(toml["mcp_servers"][&text]["args"][0].as_str(), Some(&*text));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_a_file_that_is_yet_to_be_made_stays_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("mcp.json");
+    std::os::unix::fs::symlink("dotfiles/mcp.json", &link).unwrap();
+    assert_eq!(super::update(&link, Client::Cursor, &entry(&[])), Ok(true));
+    assert_eq!(super::update(&link, Client::Cursor, &entry(&[])), Ok(false));
+    assert!(link.is_symlink() && folder.path().join("dotfiles/mcp.json").is_file());
+}
+
+#[derive(Parser)]
+struct Server {
+    #[arg(long, short)]
+    db: Option<PathBuf>,
+    #[arg(long, default_value = "data")]
+    root: PathBuf,
+    #[arg(long, value_delimiter = ',')]
+    extra: Vec<PathBuf>,
+    #[arg(long)]
+    label: Option<String>,
+    #[arg(short)]
+    verbose: bool,
+    input: Option<PathBuf>,
+}
+
+#[test]
+fn relative_paths_become_absolute_and_nothing_else_changes() {
+    let cases = [
+        ("--db new.db install cursor", "--db @/new.db --root @/data"),
+        (
+            "install --name=cursor cursor --root r --file f --label cursor",
+            "--root @/r --label cursor",
+        ),
+        (
+            "--root=. -vdx install --name install cursor",
+            "--root=@ -vd@/x",
+        ),
+        (
+            "--root /r --label install -v in install cursor --print",
+            "--root /r --label install -v @/in",
+        ),
+        (
+            "--root ${workspaceFolder} --extra a,b install cursor",
+            "--root ${workspaceFolder} --extra @/a,@/b",
+        ),
+        (
+            "--root - --label src install cursor",
+            "--root - --label src",
+        ),
+        (
+            "--root - --label Cargo.toml install cursor",
+            "--root - --label @/Cargo.toml",
+        ),
+    ];
+    let here = std::env::current_dir().unwrap();
+    for (typed, expected) in cases {
+        let words: Vec<String> = typed.split(' ').map(Into::into).collect();
+        let expected = expected.replace('@', here.to_str().unwrap());
+        assert_eq!(
+            server_arguments(&words, Client::Cursor, Server::command()).join(" "),
+            expected
+        );
+    }
+}

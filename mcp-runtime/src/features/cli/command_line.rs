@@ -1,0 +1,170 @@
+//! The built-in flags and commands, and what each leads to.
+
+use std::path::PathBuf;
+use std::pin::Pin;
+use std::process::ExitCode;
+
+use clap::Args as _;
+use tracing::Level;
+
+use super::commands::{Install, Request};
+use super::config;
+use crate::Settings;
+use crate::features::main::{Building, ExitError, build, exit_code, serve};
+use crate::server::IntoServer;
+use crate::settings::Transport;
+use crate::transport::stdio::Streams;
+
+/// The whole command line of [`#[main]`](macro@crate::main), for a program that has its own.
+///
+/// ```no_run
+/// use clap::Parser;
+/// use mcp_runtime::{Cli, Server};
+///
+/// #[derive(Parser)]
+/// enum Command {
+///     /// Serve this program's tools over MCP.
+///     Mcp(Cli),
+/// }
+///
+/// #[tokio::main]
+/// async fn main() -> std::process::ExitCode {
+///     let Command::Mcp(cli) = Command::parse();
+///     cli.run(async || Server::new("notes", "1.0.0")).await
+/// }
+/// ```
+#[derive(Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+#[group(id = "mcp-runtime")]
+pub struct Cli {
+    /// Serve HTTP instead of stdio [default ADDR: 127.0.0.1:3000]
+    #[arg(id = "mcp-http", long = "http", value_name = "ADDR", global = true)]
+    #[allow(
+        clippy::option_option,
+        reason = "how clap spells a flag whose value is optional"
+    )]
+    http: Option<Option<String>>,
+    /// Read settings from a TOML or YAML file
+    #[arg(id = "mcp-config", long = "config", value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    /// Require OAuth access tokens from this authorization server
+    #[arg(id = "mcp-issuer", long = "issuer", value_name = "URL", global = true, hide = !cfg!(feature = "auth"))]
+    issuer: Option<String>,
+    /// This server's public URL, which access tokens must be for
+    #[arg(id = "mcp-resource", long = "resource", value_name = "URL", global = true, hide = !cfg!(feature = "auth"))]
+    resource: Option<String>,
+    /// Share notifications, sessions and tasks with other replicas
+    #[arg(id = "mcp-redis", long = "redis", value_name = "URL", global = true, hide = !cfg!(feature = "redis"))]
+    redis: Option<String>,
+    /// Offer search_tools and run_code in place of the tools
+    #[arg(id = "mcp-code-mode", long = "code-mode", global = true, hide = !cfg!(feature = "code-mode"))]
+    code_mode: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The program's own flags as well as ours, where they are known, so that `install` can tell which are paths.
+    #[arg(skip)]
+    pub(super) flags: Option<Box<clap::Command>>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Request(Request),
+    /// Add this server, with the arguments given here, to a client's settings
+    Install(Install),
+}
+
+impl Cli {
+    /// Does what the command line says, and gives the exit code: 0 for success, 1 for a failure and 2
+    /// for wrong usage.
+    ///
+    /// `build` returns a [`Server`](crate::Server), or a `Result` of one. It is called only if the command needs a
+    /// server, and only once standard output is protected.
+    pub async fn run<S: IntoServer>(self, build: impl AsyncFnOnce() -> S) -> ExitCode {
+        let building = Box::pin(async { build().await.into_server() });
+        self.run_boxed(building).await
+    }
+
+    /// As with no arguments at all.
+    pub(super) fn bare() -> Self {
+        Self {
+            http: None,
+            config: None,
+            issuer: None,
+            resource: None,
+            redis: None,
+            code_mode: false,
+            command: None,
+            flags: None,
+        }
+    }
+
+    /// An `async fn` is compiled in the crate that awaits it. The box keeps that work out of the user's.
+    pub(super) fn run_boxed(
+        self,
+        building: Building<'_>,
+    ) -> Pin<Box<dyn Future<Output = ExitCode> + '_>> {
+        Box::pin(async { exit_code(self.execute(building).await) })
+    }
+
+    async fn execute(mut self, building: Building<'_>) -> Result<(), ExitError> {
+        let request = match self.command.take() {
+            Some(Command::Install(install)) => return self.install(&install),
+            Some(Command::Request(request)) => Some(request),
+            None => None,
+        };
+        // The settings are read after the user's function has run, and it may print. So only `--http`
+        // is known early enough to leave standard output alone.
+        let serves_http = request.is_none() && self.http.is_some();
+        let streams = (!serves_http)
+            .then(Streams::claim)
+            .transpose()
+            .map_err(ExitError::failure)?;
+
+        let level = if request.is_some() {
+            Level::WARN
+        } else {
+            Level::INFO
+        };
+        let mut server = build(building, level).await?;
+        let settings = &mut server.config.settings;
+        *settings = config::load(std::mem::take(settings), self.config.as_deref())
+            .map_err(ExitError::usage)?;
+        self.apply(settings);
+
+        match (request, streams) {
+            (Some(request), Some(streams)) => request.run(server, streams).await,
+            (_, streams) => serve(server, streams).await,
+        }
+    }
+
+    fn install(self, install: &Install) -> Result<(), ExitError> {
+        if self.http.is_some() {
+            let why = "a client starts an installed server on stdio, so leave out --http";
+            return Err(ExitError::usage(why));
+        }
+        if let Some(file) = &self.config
+            && config::from_file_alone(file)
+                .map_err(ExitError::usage)?
+                .transport
+                != Transport::Stdio
+        {
+            let why =
+                "a client starts an installed server on stdio, but these settings choose HTTP";
+            return Err(ExitError::usage(why));
+        }
+        let built_in = || Self::augment_args(clap::Command::new("server"));
+        Ok(install.run(self.flags.map_or_else(built_in, |flags| *flags))?)
+    }
+
+    fn apply(self, settings: &mut Settings) {
+        if let Some(address) = self.http {
+            settings.transport = Transport::Http;
+            settings.http.address = address.unwrap_or_else(|| settings.http.address.clone());
+        }
+        settings.auth.issuer = self.issuer.or(settings.auth.issuer.take());
+        settings.auth.resource = self.resource.or(settings.auth.resource.take());
+        settings.redis = self.redis.or(settings.redis.take());
+        settings.code_mode.enabled |= self.code_mode;
+    }
+}

@@ -1,0 +1,49 @@
+//! What happens in the process before the server is served.
+
+use std::pin::Pin;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use tracing::Level;
+
+use super::exit::{ExitError, exit_code};
+use super::logging;
+use crate::Server;
+
+/// Enough that a blocking `fn` rarely waits for a thread. They are started only as they are needed.
+const BLOCKING_THREADS: usize = 4096;
+
+/// The user's function that builds the server, not yet started.
+pub(crate) type Building<'a> = Pin<Box<dyn Future<Output = Result<Server, String>> + 'a>>;
+
+/// Never returns in a process that code mode started to run scripts. It must come before any thread.
+pub(crate) fn become_worker_if_asked() {
+    #[cfg(feature = "code-mode")]
+    crate::features::code_mode::worker_entry();
+}
+
+/// Runs the whole program on a new tokio runtime.
+pub(crate) fn block_on(program: impl Future<Output = ExitCode>) -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .build();
+    match runtime {
+        Ok(runtime) => {
+            let code = runtime.block_on(program);
+            // A blocked thread or a background task must not keep a finished server alive.
+            runtime.shutdown_timeout(Duration::from_millis(100));
+            code
+        }
+        Err(error) => exit_code(Err(ExitError::failure(format_args!(
+            "cannot start the async runtime: {error}"
+        )))),
+    }
+}
+
+/// Runs the user's function. From its first line on, what is logged at `level` or above is printed.
+pub(crate) async fn build(building: Building<'_>, level: Level) -> Result<Server, ExitError> {
+    logging::from_now_on(building, level)
+        .await
+        .map_err(ExitError::failure)
+}
