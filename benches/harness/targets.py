@@ -33,6 +33,14 @@ def against(
     )
 
 
+def at_most(run: Measurement, figure: str, target: str, most: float, subject: str) -> Verdict:
+    """Met when one subject's figure is within the bound."""
+    value = run.median(subject, figure)
+    if value is None:
+        return _unjudged(run, subject, figure, target)
+    return Verdict(figure, target, shown(value), value <= most)
+
+
 def worst(
     run: Measurement,
     measure: str,

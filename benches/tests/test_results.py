@@ -11,7 +11,7 @@ from harness.load import HTTP_CPU
 from harness.programs import OURS
 from harness.protocol import Wrong
 from harness.row import Figures, Measurement, interleave
-from harness.rows import calls
+from harness.rows import calls, clean_build
 from harness.targets import worst
 
 
@@ -57,6 +57,31 @@ class Verdicts(unittest.TestCase):
         words = list(ElementTree.fromstring(picture or "").itertext())
         self.assertIn("<old & slow>", words)
         self.assertIn("5,000", words)
+
+
+class CleanBuilds(unittest.TestCase):
+    def test_each_build_has_its_own_targets(self) -> None:
+        figures = {
+            OURS: (160, 4.6),
+            clean_build.MAIN_ONLY: (110, 2.1),
+            clean_build.FIRST_COMMAND: (100, 40.0),
+            "rmcp": (200, 5.2),
+        }
+        samples = {
+            name: {clean_build.CPU: [float(cpu)], clean_build.BINARY: [size]}
+            for name, (cpu, size) in figures.items()
+        }
+        verdicts = clean_build.ROW.judge(Measurement(samples=samples))
+        self.assertEqual([verdict.met for verdict in verdicts], [True, False, False, True, True])
+
+    def test_what_is_built_comes_from_the_readme(self) -> None:
+        self.assertEqual(
+            clean_build.first_command(),
+            (["--no-default-features"], ["call", "get_stock_level", "sku=ART-001"]),
+        )
+        server = clean_build.readme_server()
+        self.assertRegex(server, r"(?s)\Ause mcp_runtime.*fn main\(\).*}\n\Z")
+        self.assertNotIn("```", server)
 
 
 class ResultsFile(unittest.TestCase):

@@ -1,6 +1,6 @@
 """Every row, in the order of the table."""
 
-from . import calls, catalogue, concurrency, cost, payload, rebuild, subscriptions
+from . import calls, catalogue, clean_build, concurrency, cost, payload, rebuild, subscriptions
 
 ROWS = [
     calls.HTTP,
@@ -14,6 +14,6 @@ ROWS = [
     concurrency.ROW,
     cost.LINES,
     cost.SIZE,
-    cost.CLEAN_BUILD,
+    clean_build.ROW,
     rebuild.ROW,
 ]

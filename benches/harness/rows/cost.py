@@ -1,28 +1,17 @@
-"""What the bench server costs its author: lines, crates, binary size and a clean build."""
+"""What the bench server costs its author: lines, crates and binary size."""
 
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..programs import (
-    BENCHES,
-    OURS,
-    REPOSITORY,
-    RUST_PEERS,
-    Programs,
-    cargo_build,
-    run_tool,
-    staged,
-)
-from ..row import Figures, Measurement, Row, Trial, Verdict
+from ..programs import BENCHES, OURS, REPOSITORY, RUST_PEERS, Programs, run_tool, staged
+from ..row import Measurement, Row, Trial, Verdict
 from ..targets import against, shown
 
 SOURCE_LINES = "Non-blank lines of source"
 CRATES = "Crates"
 BINARY = "Stripped binary, MB"
-BUILD_CPU = "Clean release build, CPU, s"
 MOST_LINES = 40
 SCRIPTS = {"typescript": "bench.js", "fastmcp": "bench.py"}
 
@@ -36,7 +25,8 @@ def timed_build(build: Callable[[], Path]) -> tuple[Path, float, float]:
     return executable, user + after.children_system - before.children_system, elapsed
 
 
-def _package(name: str) -> tuple[Path, str]:
+def package_of(name: str) -> tuple[Path, str]:
+    """Where to run cargo for this bench server, and the option that chooses it."""
     if name == OURS:
         return REPOSITORY, "--package=bench-server"
     return staged(name), f"--package=bench-{name}"
@@ -51,27 +41,11 @@ def _line_trials(programs: Programs, _seconds: int) -> Iterator[Trial]:
 
 def _size_trials(programs: Programs, _seconds: int) -> Iterator[Trial]:
     for name in [OURS, *(peer for peer in programs.peers if peer in RUST_PEERS)]:
-        folder, package = _package(name)
+        folder, package = package_of(name)
         tree = run_tool(folder, "cargo", "tree", package, "--edges=normal,build", "--prefix=none")
         crates = {tuple(line.split()[:2]) for line in tree.splitlines()[1:]}
         size = Path(programs.command(name)[0]).stat().st_size
         yield name, iter([{CRATES: len(crates), BINARY: size / 1e6}])
-
-
-def _clean_build(name: str) -> Iterator[Figures]:
-    folder, package = _package(name)
-    run_tool(folder, "cargo", "fetch", "--quiet")
-    with tempfile.TemporaryDirectory() as empty:
-        _, cpu, elapsed = timed_build(
-            lambda: cargo_build(folder, "--release", package, target=Path(empty))
-        )
-    yield {BUILD_CPU: cpu, "Clean release build, elapsed, s": elapsed}
-
-
-def _clean_build_trials(programs: Programs, _seconds: int) -> Iterator[Trial]:
-    yield OURS, _clean_build(OURS)
-    if "rmcp" in programs.peers:
-        yield "rmcp", _clean_build("rmcp")
 
 
 def _judge_lines(run: Measurement) -> Iterator[Verdict]:
@@ -85,11 +59,3 @@ def _below_rmcp(*figures: str) -> Callable[[Measurement], list[Verdict]]:
 
 LINES = Row("lines", "Source", _line_trials, _judge_lines, most_rounds=1)
 SIZE = Row("size", "Crates and binary", _size_trials, _below_rmcp(CRATES, BINARY), most_rounds=1)
-CLEAN_BUILD = Row(
-    "clean-build",
-    "Clean build",
-    _clean_build_trials,
-    _below_rmcp(BUILD_CPU),
-    most_rounds=1,
-    by_default=False,
-)
