@@ -25,7 +25,8 @@
 //! | Change a running server | [`ServerHandle`], [`Tool`], [`Resource`], [`Prompt`] |
 //!
 //! The features `http` and `cli` are on by default. The others are `auth`, `tasks`, `redis`, `otel`,
-//! `code-mode`, `ecma-patterns` and `testing`. The manual is the repository's `docs` folder.
+//! `code-mode`, `ecma-patterns`, `testing`, and `main`, which is [`#[main]`](macro@main) without `cli`'s
+//! commands and settings files. The manual is the repository's `docs` folder.
 
 #![warn(missing_docs, missing_debug_implementations)]
 // The core has slots that only features use, so unused code is looked for with all of them on.

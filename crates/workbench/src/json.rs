@@ -40,7 +40,7 @@ pub(crate) fn declared_types(schema: &Value) -> Vec<&str> {
 
 /// The schema that a `$ref` names, if it is inside `root`.
 pub(crate) fn referenced<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
-    root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
+    mcp_runtime_schema::resolve_ref(root, schema["$ref"].as_str()?)
 }
 
 /// The JSON Schema name of a value's type.

@@ -130,7 +130,7 @@ fn main_works_beside_other_features() {
         command
     };
 
-    let script = json!({"code": "return await tools.add({a: 20, b: 22})"});
+    let script = json!({"code": "return await call_tool('add', {a: 20, b: 22})"});
     let (sum, _) = call(&mut server("code"), "run_code", script);
     assert_contains(sum.as_str().unwrap(), "42");
 

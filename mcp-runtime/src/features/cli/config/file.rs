@@ -10,7 +10,7 @@ use super::tree::{Assignment, Found, Node, Value};
 use super::{toml, yaml};
 use crate::support::excerpt;
 
-/// Not `version`, which is the server's own.
+/// The key `version` is taken: it is the server's version.
 const FORMAT_KEY: &str = "format_version";
 const FORMAT: &str = "1";
 const MAX_BYTES: u64 = 1 << 20;
@@ -34,7 +34,7 @@ pub(super) fn read(path: &Path, keys: &Keys) -> Result<Vec<Found>, String> {
         _ => format!("cannot read {name}: {error}"),
     })?;
     let mut root = parse(&name, text.trim_start_matches('\u{feff}'))
-        .map_err(|error| error + &invisible_cause(&text))?;
+        .map_err(|error| error + &no_break_space_hint(&text))?;
     take_format(&mut root)?;
     let mut found = Vec::new();
     flatten("", root, keys, &mut found);
@@ -44,8 +44,8 @@ pub(super) fn read(path: &Path, keys: &Keys) -> Result<Vec<Found>, String> {
     Ok(found)
 }
 
-/// Text that was copied from a web page often has these, and no parser's message shows them.
-fn invisible_cause(text: &str) -> String {
+/// Text from a web page often has no-break spaces, and a parser's message does not show them.
+fn no_break_space_hint(text: &str) -> String {
     let line = text.lines().position(|line| line.contains('\u{a0}'));
     line.map_or_else(String::new, |index| {
         format!(" (line {} has a no-break space)", index + 1)
@@ -63,7 +63,7 @@ fn read_text(path: &Path) -> io::Result<String> {
     Ok(text)
 }
 
-/// Comes first, since a later format's keys would all look like mistakes.
+/// Removes and checks `format_version`. This comes first, since a later format's keys would all look like mistakes.
 fn take_format(root: &mut Node) -> Result<(), String> {
     let Value::Table(entries) = &mut root.value else {
         return Ok(());
@@ -81,7 +81,7 @@ fn take_format(root: &mut Node) -> Result<(), String> {
 fn flatten(section: &str, node: Node, keys: &Keys, found: &mut Vec<Found>) {
     let entries = match node.value {
         Value::Table(entries) => entries,
-        // All its lines are commented out.
+        // A YAML section whose lines are all commented out.
         Value::Null => return,
         _ => {
             let what = if section.is_empty() {
@@ -126,7 +126,7 @@ fn advice(section: &str, name: &str, keys: &Keys) -> String {
     let everywhere = keys.iter().chain([FORMAT_KEY]);
     let elsewhere =
         everywhere.flat_map(|key| [key, last_name(key)].map(|spelling| (spelling, key.to_owned())));
-    // `origins` and `max_message_size` are no misspellings, but their meaning is plain.
+    // `origins` is part of `allowed_origins`, and `max_message_size` contains `message_size`.
     let overlapping = || {
         let mut overlapping = members
             .iter()

@@ -1,7 +1,7 @@
 //! Settings as they were written, whatever the format.
 //!
 //! Every scalar stays text until the setting that receives it says what type it wants, so
-//! `version: 1.10` keeps its zero.
+//! `version: 1.10` is not read as the number 1.1.
 
 use std::fmt;
 use std::rc::Rc;

@@ -6,14 +6,14 @@ use super::tree::{Assignment, Node, Value};
 use crate::Settings;
 use crate::support::excerpt;
 
-/// What a scalar may stand for. [`Settings`] decides, by accepting one of them.
+/// The ways to read a scalar. Each is tried in turn, until [`Settings`] deserializes from it.
 #[derive(Clone, Copy)]
 enum Reading {
     Text,
     /// One of a few names, in any case.
     Choice,
     Number,
-    Switch,
+    Boolean,
     List,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn assign(
         [
             Reading::Choice,
             Reading::Number,
-            Reading::Switch,
+            Reading::Boolean,
             Reading::List,
         ]
         .into_iter()
@@ -76,7 +76,7 @@ fn to_json(node: &Node, reading: Reading) -> Json {
             .replace('_', "")
             .parse::<u64>()
             .map_or_else(|_| text.as_str().into(), Json::from),
-        (Value::Text(text), Reading::Switch) => match text.to_ascii_lowercase().as_str() {
+        (Value::Text(text), Reading::Boolean) => match text.to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" | "1" => true.into(),
             "false" | "no" | "off" | "0" => false.into(),
             _ => text.as_str().into(),
@@ -88,7 +88,7 @@ fn to_json(node: &Node, reading: Reading) -> Json {
     }
 }
 
-/// serde speaks of Rust's types, which whoever runs the server need not know.
+/// Replaces the Rust types in serde's message, which whoever runs the server need not know.
 fn reword(error: &serde_json::Error, node: &Node) -> String {
     let message = error.to_string();
     let Some((_, expected)) = message.rsplit_once(", expected ") else {

@@ -8,7 +8,7 @@ use super::yaml;
 use crate::settings::Auth;
 
 const PREFIX: &str = "MCP_";
-/// Ours, but read where they are used.
+/// Variables of ours that hold secrets. They are read where they are used.
 const NOT_SETTINGS: [&str; 2] = [Auth::TOKEN_VARIABLE, "MCP_STATE_KEY"];
 
 pub(super) fn has_prefix(name: &OsStr) -> bool {
@@ -41,7 +41,8 @@ fn assignment(key: &str, name: &str, value: &OsStr) -> Result<Option<Assignment>
         .to_str()
         .ok_or_else(|| format!("{name} is not valid Unicode"))?
         .trim();
-    // Templates leave unfilled variables empty. That must not turn authorization off unnoticed.
+    // Deployment templates leave unfilled variables empty, so an empty one counts as unset. For these
+    // two it is an error instead, or authorization would be turned off unnoticed.
     if text.is_empty() && !matches!(key, "auth.issuer" | "auth.resource") {
         return Ok(None);
     }

@@ -7,7 +7,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use super::tree::{Node, Origin, Value};
 
 /// Far above any real file. Aliases count in full, since a few lines of them can fill memory.
-const MAX_WEIGHT: usize = 1 << 18;
+const MAX_SIZE: usize = 1 << 18;
 const MAX_DEPTH: usize = 16;
 
 pub(super) fn parse(file: &Rc<str>, text: &str) -> Result<Node, String> {
@@ -15,7 +15,7 @@ pub(super) fn parse(file: &Rc<str>, text: &str) -> Result<Node, String> {
         file,
         events: Parser::new_from_str(text),
         anchors: HashMap::new(),
-        weight: 0,
+        size: 0,
     };
     let mut settings = Node {
         value: Value::Null,
@@ -47,7 +47,7 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, (Value, usize)>,
     /// Nodes and bytes of text so far.
-    weight: usize,
+    size: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, origin: Origin, depth: usize) -> Result<Node, String> {
-        if depth > MAX_DEPTH || self.weight > MAX_WEIGHT {
+        if depth > MAX_DEPTH || self.size > MAX_SIZE {
             return Err(too_much(&origin));
         }
         let (anchor, tag) = match &event {
@@ -80,8 +80,8 @@ impl<'a> Reader<'a> {
                 tag.handle, tag.suffix
             ));
         }
-        let weight_before = self.weight;
-        self.weight += 1;
+        let size_before = self.size;
+        self.size += 1;
         let value = match event {
             Event::Scalar(value, ScalarStyle::Plain, ..)
                 if matches!(&*value, "" | "~" | "null" | "Null" | "NULL") =>
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
                 Value::Null
             }
             Event::Scalar(value, ..) => {
-                self.weight += value.len();
+                self.size += value.len();
                 Value::Text(value.into_owned())
             }
             Event::SequenceStart(..) => self.list(depth)?,
@@ -100,10 +100,10 @@ impl<'a> Reader<'a> {
                 } else {
                     None
                 };
-                let (value, weight) =
+                let (value, size) =
                     known.ok_or_else(|| format!("{origin}: this alias refers to itself"))?;
-                self.weight += weight;
-                // An alias deepens the tree by all that it stands for.
+                self.size += size;
+                // The aliased value's own depth counts too.
                 if depth + height(value) > MAX_DEPTH {
                     return Err(too_much(&origin));
                 }
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         };
         if let Some(anchor) = anchor {
             self.anchors
-                .insert(anchor, (value.clone(), self.weight - weight_before));
+                .insert(anchor, (value.clone(), self.size - size_before));
         }
         Ok(Node { value, origin })
     }
