@@ -18,9 +18,13 @@ COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]*|/\*.*?\*/|r(\#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL
 )
 # As rustfmt lays them out, a test module ends with a brace in the first column.
-TEST_MODULE = re.compile(r"^#\[cfg\(test\)\]\n(pub\S* )?mod \w+(;| \{.*?^\})", re.M | re.DOTALL)
+TEST_MODULE = re.compile(
+    r"^#\[cfg\(test\)\]\n(#\[path[^\n]*\n)?(pub\S* )?mod \w+(;| \{.*?^\})", re.M | re.DOTALL
+)
+INLINE_MODULE = re.compile(r"^(?:pub\S* )?mod \w+ \{.*?^\}", re.MULTILINE | re.DOTALL)
 MODULE = re.compile(r"^(?:pub\S* )?mod (\w+);", re.MULTILINE)
 USE = re.compile(r"\b(pub(?:\([^)]*\))? )?use ([\w:]+(?:\{[^;]*\}|\*| as \w+)?);")
+VISIBILITY = re.compile(r"pub\(in [^)]*\)")
 PATH = re.compile(r"(?<![\w:.])\w+(?:::\w+)*")
 ROW = re.compile(r"^\| (`[^|]+`) \|", re.MULTILINE)
 
@@ -52,6 +56,7 @@ def expand(tree: str) -> Iterator[tuple[str, Name]]:
 def read(name: Name, file: Path) -> Iterator[tuple[Name, Module]]:
     """A module and those below it."""
     code = TEST_MODULE.sub("", COMMENT_OR_LITERAL.sub('""', file.read_text()))
+    code = INLINE_MODULE.sub(lambda found: re.sub(r"(?<!::)super::", "self::", found[0]), code)
     module = Module(file, {}, set())
     for public, tree in USE.findall(code):
         for alias, path in expand(tree):
@@ -59,7 +64,7 @@ def read(name: Name, file: Path) -> Iterator[tuple[Name, Module]]:
             if not public:
                 module.used.add(path)
     # A word alone is a use only if it is a type or a constant: a variable may be named like a module.
-    paths = PATH.findall(MODULE.sub("", USE.sub("", code)))
+    paths = PATH.findall(VISIBILITY.sub("", MODULE.sub("", USE.sub("", code))))
     module.used |= {tuple(path.split("::")) for path in paths if "::" in path or path[0].isupper()}
     yield name, module
     folder = file.parent if file.stem in ("lib", "mod") else file.with_suffix("")

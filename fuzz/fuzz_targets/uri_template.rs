@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| mcp_runtime::fuzzing::uri_template(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| mcp_runtime_syntax::fuzzing::uri_template(data));

@@ -6,12 +6,12 @@ fn review(sku: &str) -> String {
 const _: () = {
     use ::mcp_runtime::__private as __mcp;
     fn __define() -> __mcp::Defined {
-        let sku_param = __mcp::Sound::check(__mcp::text::<&str>().sent().named("sku"));
+        let sku_param = __mcp::TypeCheck::check(__mcp::text::<&str>().sent().named("sku"));
         let __sides = __mcp::returns::<String>().split();
         let returns = __sides
             .join(
-                __mcp::Sound::check(__sides.value.prompt()),
-                __mcp::Sound::check(__sides.error.failure()),
+                __mcp::TypeCheck::check(__sides.value.prompt()),
+                __mcp::TypeCheck::check(__sides.error.failure()),
             );
         __mcp::Definition::new(
                 "review-article",
@@ -24,15 +24,15 @@ const _: () = {
                                 &(),
                                 &request,
                             );
-                            let output = __mcp::pace(&function)
+                            let output = __mcp::asyncness(&function)
                                 .runner()
                                 .run(function)
                                 .await;
                             let __sides = __mcp::returned(&output).split();
                             let returns = __sides
                                 .join(
-                                    __mcp::Sound::check(__sides.value.suggestions()),
-                                    __mcp::Sound::check(__sides.error.failure()),
+                                    __mcp::TypeCheck::check(__sides.value.suggestions()),
+                                    __mcp::TypeCheck::check(__sides.error.failure()),
                                 );
                             returns.render(output)
                         })),
@@ -53,5 +53,5 @@ const _: () = {
     }
     #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
     #[linkme(crate = __mcp::linkme)]
-    static __ENTRY: __mcp::Entry = __mcp::Entry::function(&review, __define);
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(&review, __define);
 };

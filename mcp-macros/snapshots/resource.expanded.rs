@@ -6,15 +6,15 @@ async fn article(db: State<Db>, sku: &str) -> Result<Option<StockLevel>, StockEr
 const _: () = {
     use ::mcp_runtime::__private as __mcp;
     fn __define() -> __mcp::Defined {
-        let db_param = __mcp::Sound::check(
+        let db_param = __mcp::TypeCheck::check(
             __mcp::not_in_template::<State<Db>>().named("db"),
         );
-        let sku_param = __mcp::Sound::check(__mcp::text::<&str>().sent().named("sku"));
+        let sku_param = __mcp::TypeCheck::check(__mcp::text::<&str>().sent().named("sku"));
         let __sides = __mcp::returns::<Result<Option<StockLevel>, StockError>>().split();
         let returns = __sides
             .join(
-                __mcp::Sound::check(__sides.value.resource()),
-                __mcp::Sound::check(__sides.error.failure()),
+                __mcp::TypeCheck::check(__sides.value.resource()),
+                __mcp::TypeCheck::check(__sides.error.failure()),
             );
         __mcp::Definition::new("article", [db_param.field(), sku_param.field()])
             .uri("stock://{sku}")
@@ -33,5 +33,5 @@ const _: () = {
     }
     #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
     #[linkme(crate = __mcp::linkme)]
-    static __ENTRY: __mcp::Entry = __mcp::Entry::function(&article, __define);
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(&article, __define);
 };

@@ -13,14 +13,14 @@ const _: () = {
         where
             for<'any> Self: __mcp::Service,
         {
-            let delta_param = __mcp::Sound::check(
+            let delta_param = __mcp::TypeCheck::check(
                 __mcp::argument::<i32>().sent().named("delta"),
             );
             let __sides = __mcp::returns::<Result<StockLevel, StockError>>().split();
             let returns = __sides
                 .join(
-                    __mcp::Sound::check(__sides.value.tool()),
-                    __mcp::Sound::check(__sides.error.failure()),
+                    __mcp::TypeCheck::check(__sides.value.tool()),
+                    __mcp::TypeCheck::check(__sides.error.failure()),
                 );
             __mcp::Definition::new(
                     "adjust",

@@ -6,13 +6,13 @@ fn add(a: i64, b: i64) -> i64 {
 const _: () = {
     use ::mcp_runtime::__private as __mcp;
     fn __define() -> __mcp::Defined {
-        let a_param = __mcp::Sound::check(__mcp::argument::<i64>().named("a"));
-        let b_param = __mcp::Sound::check(__mcp::argument::<i64>().named("b"));
+        let a_param = __mcp::TypeCheck::check(__mcp::argument::<i64>().named("a"));
+        let b_param = __mcp::TypeCheck::check(__mcp::argument::<i64>().named("b"));
         let __sides = __mcp::returns::<i64>().split();
         let returns = __sides
             .join(
-                __mcp::Sound::check(__sides.value.tool()),
-                __mcp::Sound::check(__sides.error.failure()),
+                __mcp::TypeCheck::check(__sides.value.tool()),
+                __mcp::TypeCheck::check(__sides.error.failure()),
             );
         __mcp::Definition::new("add", [a_param.field(), b_param.field()])
             .description("Add two numbers.")
@@ -33,5 +33,5 @@ const _: () = {
     }
     #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
     #[linkme(crate = __mcp::linkme)]
-    static __ENTRY: __mcp::Entry = __mcp::Entry::function(&add, __define);
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(&add, __define);
 };

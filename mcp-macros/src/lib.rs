@@ -12,7 +12,6 @@ mod runtime;
 mod shape;
 #[cfg(test)]
 mod snapshots;
-mod text;
 
 use proc_macro::TokenStream;
 

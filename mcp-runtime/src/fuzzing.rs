@@ -1,13 +1,10 @@
 //! What the targets in `fuzz/` assert. Each function takes any bytes, and panics on a fault.
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::protocol::envelope::{self, Message};
 use crate::protocol::json::RawJson;
-use mcp_runtime_schema::{self as schema, DateOrder, Options, Validator, iso_date};
-use mcp_runtime_syntax::uri_template::{UriTemplate, normalize};
 
 fn parsed(json: &str) -> Option<Value> {
     // serde_json gives keys that start so a private meaning.
@@ -86,108 +83,6 @@ pub fn envelope(data: &[u8]) {
     }
 }
 
-/// A template, a newline and a URI.
-pub fn uri_template(data: &[u8]) {
-    let text = String::from_utf8_lossy(data);
-    let (template, uri) = text
-        .split_once('\n')
-        .unwrap_or(("x://{+path}{?a,b*}", &text));
-    let normal = normalize(uri);
-    assert_eq!(normalize(&normal), normal);
-
-    let encoded = format!("x://{}", utf8_percent_encode(uri, NON_ALPHANUMERIC));
-    match UriTemplate::parse("x://{a}")
-        .expect("a valid template")
-        .matches(&encoded)
-    {
-        Ok(Some(values)) => assert_eq!(values["a"], uri),
-        Ok(None) => assert!(uri.is_empty()),
-        Err(_) => assert!(uri.contains("..") || uri.contains('\0')),
-    }
-
-    let Ok(template) = UriTemplate::parse(template) else {
-        return;
-    };
-    let matched = template.matches(uri);
-    assert_eq!(matched, template.matches(&normal));
-    for (name, value) in matched.into_iter().flatten().flatten() {
-        assert!(template.variables().any(|variable| variable == name));
-        for item in value
-            .as_array()
-            .map_or(std::slice::from_ref(&value), Vec::as_slice)
-        {
-            let path = format!("/{}/", item.as_str().expect("a string").replace('\\', "/"));
-            assert!(!path.contains("/../") && !path.contains('\0'));
-        }
-    }
-}
-
-/// A schema, a newline and arguments.
-pub fn repair(data: &[u8]) {
-    let text = String::from_utf8_lossy(data);
-    let Some((Some(schema), sent)) = text
-        .split_once('\n')
-        .map(|(schema, sent)| (parsed(schema), sent.trim_ascii()))
-    else {
-        return;
-    };
-    let Ok(validator) = Validator::new(&schema) else {
-        return;
-    };
-    assert!(
-        schema::is_object(&schema::wrap(&schema)) && schema::is_object(&schema::portable(&schema))
-    );
-    if !is_well_formed(sent) || sent.matches(['[', '{']).count() > 100 {
-        return;
-    }
-    for (repair, ignore_unknown) in [(true, false), (true, true), (false, false)] {
-        let options = Options {
-            repair,
-            ignore_unknown,
-            date_order: None,
-        };
-        let outcome = validator
-            .repair(sent, &options)
-            .map_err(|problems| problems.to_string());
-        // Null at the root stands for missing arguments.
-        assert!(
-            sent == "null" || validator.accepts(sent, &options) == (outcome.as_deref() == Ok(sent)),
-            "{outcome:?}"
-        );
-        match outcome {
-            Ok(repaired) => assert!(
-                is_well_formed(&repaired) && validator.accepts(&repaired, &options),
-                "{repaired}"
-            ),
-            Err(message) => assert!(!message.is_empty() && !message.starts_with("0 problems")),
-        }
-    }
-}
-
-/// A date as anyone might write it.
-pub fn dates(data: &[u8]) {
-    let text = String::from_utf8_lossy(data);
-    let [day_first, month_first] =
-        [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| iso_date(&text, Some(order)));
-    assert_eq!(day_first.is_some(), month_first.is_some());
-    assert_eq!(
-        iso_date(&text, None),
-        day_first.clone().filter(|_| day_first == month_first)
-    );
-    for iso in [day_first, month_first].into_iter().flatten() {
-        assert_eq!(iso_date(&iso, None).as_ref(), Some(&iso));
-        assert!(text.contains(&iso[..4]), "the year of {iso} was invented");
-        let formats = ["date", "date-time", "partial-date-time"]
-            .map(|format| serde_json::json!({ "format": format }));
-        let validator =
-            Validator::new(&serde_json::json!({ "oneOf": formats })).expect("a valid schema");
-        assert!(
-            validator.accepts(&format!("\"{iso}\""), &Options::default()),
-            "{iso}"
-        );
-    }
-}
-
 /// The value of an `Accept`, `Content-Type`, `Host` or `Mcp-*` header.
 #[cfg(feature = "http")]
 pub fn headers(data: &[u8]) {
@@ -250,49 +145,16 @@ pub fn headers(data: &[u8]) {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::path::Path;
+#[path = "../../fuzz/seeds.rs"]
+mod seeds;
 
-    /// Runs `check` on the target's seeds, and on mutations of them.
-    fn exercise(target: &str, check: fn(&[u8])) {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("../fuzz/seeds")
-            .join(target);
-        for entry in folder.read_dir().unwrap() {
-            let seed = std::fs::read(entry.unwrap().path()).unwrap();
-            check(&seed);
-            let mut rng = fastrand::Rng::with_seed(1);
-            for _ in 0..300 {
-                let mut data = seed.clone();
-                let (at, from) = (rng.usize(..seed.len()), rng.usize(..seed.len()));
-                let (removed, copied) = (rng.usize(..3), rng.usize(..4));
-                data.splice(
-                    at..seed.len().min(at + removed),
-                    seed[from..].iter().take(copied).copied(),
-                );
-                check(&data);
-            }
-        }
-    }
+#[cfg(test)]
+mod tests {
+    use super::seeds::exercise;
 
     #[test]
     fn envelope() {
         exercise("envelope", super::envelope);
-    }
-
-    #[test]
-    fn uri_template() {
-        exercise("uri_template", super::uri_template);
-    }
-
-    #[test]
-    fn repair() {
-        exercise("repair", super::repair);
-    }
-
-    #[test]
-    fn dates() {
-        exercise("dates", super::dates);
     }
 
     #[cfg(feature = "http")]

@@ -1,9 +1,15 @@
-//! Rust types to JSON Schemas, and JSON checked against them.
+//! Publishes JSON Schemas, and checks and repairs JSON against them. Depend on `mcp-runtime` instead.
 //!
-//! `publish` spells schemas for clients; `validate` checks and repairs what they send.
+//! - [`portable`], [`full`], [`output`] and [`form`] spell a derived schema for clients.
+//! - [`Validator`] checks what clients send, and repairs what has only one meaning.
+//! - [`json`] reads JSON text without building a tree, and [`resolve_ref`] follows a `$ref`.
+#![warn(missing_docs)]
 
 mod date;
 mod finite;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 pub mod json;
 mod publish;
 mod reference;
@@ -13,7 +19,7 @@ pub use date::{DateOrder, iso_date};
 pub use finite::to_json;
 pub use publish::{choices, form, full, is_object, output, portable, wrap};
 pub use reference::{definition_name, resolve_ref};
-pub use validate::{Options, Validator};
+pub use validate::{Options, Problems, Validator};
 
 #[cfg(test)]
 mod tests;

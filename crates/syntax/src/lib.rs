@@ -1,7 +1,16 @@
 //! The small grammars that both mcp-runtime and its macros read. Depend on `mcp-runtime` instead.
+//!
+//! Each error is a whole message for the user.
+#![warn(missing_docs)]
 
+#[cfg(all(any(fuzzing, test), feature = "matching"))]
+#[doc(hidden)]
+pub mod fuzzing;
 pub mod names;
 mod nearest;
+mod pattern;
+pub mod units;
 pub mod uri_template;
 
-pub use self::nearest::nearest;
+pub use self::nearest::{Tolerance, nearest, nearest_by};
+pub use self::pattern::Pattern;

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use mcp_runtime_syntax::{names, uri_template};
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Expr, LitStr};
 
 use super::list::{List, Value, string_literal, ungroup};
 use super::param::Bound;
+use super::placeholders;
 use crate::errors::Errors;
-use crate::text::{names, placeholders, template};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -123,7 +124,7 @@ impl HandlerOptions {
             .leading()
             .or_else(|| list.string("uri", "stock://{sku}"))
         {
-            Some(uri) => match template::variables(&uri.value()) {
+            Some(uri) => match uri_template::distinct_variables(&uri.value()) {
                 Ok(variables) => self.uri = Some((uri, variables)),
                 Err(message) => list.errors.at(uri, message),
             },

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use mcp_runtime_syntax::{nearest, units};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprLit, Lit, LitStr, Token};
 
 use crate::errors::Errors;
-use crate::text::{duration, suggest};
 
 /// Options not yet taken. Whatever is left at [`finish`](Self::finish) is unknown.
 pub(crate) struct List<'a> {
@@ -138,7 +138,7 @@ impl<'a> List<'a> {
     }
 
     pub(crate) fn duration(&mut self, key: &'static str) -> Option<(LitStr, Duration)> {
-        self.checked(key, "30s", duration::parse)
+        self.checked(key, "30s", duration)
     }
 
     /// `key`, `key = true` or `key = false`.
@@ -217,10 +217,10 @@ impl<'a> List<'a> {
             );
         }
         for Entry { key, .. } in self.entries {
-            let cure = match suggest::nearest(&key.to_string(), self.known.iter().copied()) {
+            let cure = match nearest(&key.to_string(), self.known.iter().copied()) {
                 Some(near) => format!("did you mean `{near}`?"),
                 None if self.known.is_empty() => "remove it".to_owned(),
-                None => format!("its options are {}", suggest::listed(&self.known)),
+                None => format!("its options are {}", listed(&self.known)),
             };
             self.errors.at(
                 &key,
@@ -276,5 +276,30 @@ pub(super) fn string_literal(expr: &Expr) -> Option<&LitStr> {
     match literal(expr)? {
         Lit::Str(text) => Some(text),
         _ => None,
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+    match units::duration(text) {
+        Some(duration) if duration <= CENTURY => Ok(duration),
+        Some(_) => Err(format!(
+            "{text:?} is more than a century; give a shorter duration"
+        )),
+        None => Err(format!(
+            "{text:?} is not a duration; write a number and a unit (ms, s, m, h or d), as in \"30s\""
+        )),
+    }
+}
+
+/// `` `a`, `b` and `c` ``.
+fn listed(words: &[impl AsRef<str>]) -> String {
+    let quoted: Vec<String> = words
+        .iter()
+        .map(|word| format!("`{}`", word.as_ref()))
+        .collect();
+    match quoted.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => quoted.concat(),
     }
 }

@@ -4,6 +4,7 @@ mod docs;
 mod handler;
 mod list;
 mod param;
+mod placeholders;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};

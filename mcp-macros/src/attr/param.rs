@@ -1,12 +1,12 @@
 //! The options of `#[param]`.
 
+use mcp_runtime_syntax::{Pattern, names};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, Lit, LitStr, UnOp};
 
 use super::list::{List, Value, literal, string_literal, ungroup};
 use crate::errors::Errors;
-use crate::text::names;
 
 #[derive(Default)]
 pub(crate) struct ParamOptions {
@@ -47,7 +47,7 @@ impl ParamOptions {
             min_len: length(&mut list, "min_len"),
             max_len: length(&mut list, "max_len"),
             pattern: list
-                .checked("pattern", "^[A-Z]+$", names::pattern)
+                .checked("pattern", "^[A-Z]+$", Pattern::check)
                 .map(|(text, ())| text),
             rename: list
                 .checked("rename", "articleCode", names::label)

@@ -8,10 +8,11 @@ use quote::ToTokens;
 
 pub(crate) use signature::{Place, main};
 
+use mcp_runtime_syntax::names;
+
 use crate::attr::Kind;
 use crate::errors::Errors;
 use crate::model::Handler;
-use crate::text::names;
 
 /// Reports every mistake, and says whether the handler can still be expanded. If it can, the compiler
 /// goes on to check its types, so that those mistakes are reported in the same run.

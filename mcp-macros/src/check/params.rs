@@ -3,11 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
+use mcp_runtime_syntax::nearest;
+
 use crate::attr::{Bound, DefaultValue, Kind};
 use crate::errors::Errors;
 use crate::model::{Handler, Param};
 use crate::shape;
-use crate::text::suggest;
 
 /// Mistakes that leave no way to call the function.
 pub(super) fn check_shapes(handler: &Handler, errors: &mut Errors) {
@@ -55,7 +56,7 @@ pub(super) fn check_shapes(handler: &Handler, errors: &mut Errors) {
 
 pub(super) fn no_such_parameter(name: &str, handler: &Handler) -> String {
     let names: Vec<String> = handler.params.iter().filter_map(Param::name).collect();
-    let cure = match suggest::nearest(name, names.iter().map(String::as_str)) {
+    let cure = match nearest(name, names.iter().map(String::as_str)) {
         Some(near) => format!("did you mean `{{{near}}}`?"),
         None => format!("add one, such as `{name}: &str`"),
     };

@@ -37,7 +37,7 @@ fn hook(path: &Expr, scope: Scope, invoke: &str, meaning: &str) -> TokenStream {
     let invoke = quote_spanned!(start=> __mcp::#invoke::call);
     let body = quote! {
         let #function = || #invoke(#path, #service, &#request);
-        let #output = __mcp::pace(&#function).runner().run(#function).await;
+        let #output = __mcp::asyncness(&#function).runner().run(#function).await;
         #classify
         #returns.render(#output)
     };

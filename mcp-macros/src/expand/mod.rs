@@ -111,7 +111,7 @@ fn register(entry: &TokenStream) -> TokenStream {
     quote! {
         #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
         #[linkme(crate = __mcp::linkme)]
-        static __ENTRY: __mcp::Entry = __mcp::Entry::#entry;
+        static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::#entry;
     }
 }
 

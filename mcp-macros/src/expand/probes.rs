@@ -144,5 +144,5 @@ fn checked(
     let question = Ident::new(question, end);
     let answer = quote_spanned!(end=> #probe.#question(#arguments));
     let check = Ident::new("check", end);
-    quote_spanned!(start=> __mcp::Sound::#check(#answer))
+    quote_spanned!(start=> __mcp::TypeCheck::#check(#answer))
 }

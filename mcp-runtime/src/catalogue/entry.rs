@@ -37,7 +37,7 @@ impl Entry {
     fn check(item: Item) -> Result<Self, String> {
         if item
             .scope()
-            .is_some_and(|scope| !names::is_scope_list(scope))
+            .is_some_and(|scope| names::scopes(scope).is_err())
         {
             return Err("a scope is printable ASCII without `\"` or `\\`".to_owned());
         }
@@ -121,7 +121,7 @@ impl Entry {
 
 fn check_tool(tool: &Item) -> Result<(), &'static str> {
     let output = tool.tool.output_schema.as_deref();
-    if !names::is_tool_name(tool.name()) {
+    if names::tool(tool.name()).is_err() {
         Err("a tool's name is 1 to 128 letters, digits, `_`, `-` or `.`")
     } else if !schema::is_object(&tool.schema) {
         Err("the input schema needs \"type\": \"object\"")

@@ -189,8 +189,9 @@ impl Context {
             ignore_unknown: true,
             ..schema::Options::default()
         };
+        let content = question::accepted(answer, message)?.to_string();
         validator
-            .repair(&question::accepted(answer, message)?.to_string(), &options)
+            .repair(schema::json::RawJson::trusted(&content), &options)
             .map_err(|problems| {
                 Error::invalid_arguments(format_args!(
                     "the answer to `{key}` is invalid: {problems}"

@@ -77,10 +77,15 @@ impl Limiter {
     }
 
     /// Blocks this thread while `condition` holds, for at most `timeout`. The condition is looked at
-    /// again after each release and each [`wake_waiters`](Self::wake_waiters).
-    pub(crate) fn block_while(&self, timeout: Duration, mut condition: impl FnMut() -> bool) {
+    /// again after each release and each [`wake_waiters`](Self::wake_waiters). Returns whether it ceased to hold.
+    pub(crate) fn block_while(
+        &self,
+        timeout: Duration,
+        mut condition: impl FnMut() -> bool,
+    ) -> bool {
         let (_waiting, (mutex, released)) = (self.count_waiter(), &self.0.threads);
-        drop(released.wait_timeout_while(lock(mutex), timeout, |()| condition()));
+        let waited = released.wait_timeout_while(lock(mutex), timeout, |()| condition());
+        waited.is_ok_and(|(_, wait)| !wait.timed_out())
     }
 
     pub(crate) fn wake_waiters(&self) {

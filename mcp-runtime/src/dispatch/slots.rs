@@ -23,7 +23,7 @@ pub(crate) struct Slots {
     pub shutdown: Vec<ShutdownHook>,
 }
 
-pub(crate) type Answering = BoxFuture<'static, Result<ServerResult, Error>>;
+pub(crate) type MethodFuture = BoxFuture<'static, Result<ServerResult, Error>>;
 
 pub(crate) type ShutdownHook = Box<dyn Fn() -> BoxFuture<'static, ()> + Send + Sync>;
 
@@ -33,7 +33,7 @@ pub(crate) trait ProtocolExtension: Send + Sync {
     fn id(&self) -> &'static str;
 
     /// `None` if the method is not one of this extension's.
-    fn serve(&self, method: &str, context: &Context) -> Option<Answering>;
+    fn serve(&self, method: &str, context: &Context) -> Option<MethodFuture>;
 }
 
 /// Sees every call, and can change none.
@@ -48,10 +48,10 @@ pub(crate) type CallEnded = Box<dyn FnOnce(&Result<Outcome, Error>) + Send>;
 /// Runs the calls that outlive their request.
 pub(crate) trait TaskRunner: Send + Sync {
     /// Stores a task for the call, and gives the result that names the task.
-    fn start(&self, call: PausedCall) -> Answering;
+    fn start(&self, call: PausedCall) -> MethodFuture;
 
     /// Finds the tasks that a subscription names.
-    fn follow(&self, follower: Follower) -> BoxFuture<'static, Result<Following, Error>>;
+    fn follow(&self, follower: Follower) -> BoxFuture<'static, Result<TaskSubscription, Error>>;
 
     /// Ends at the next change, from this call on, of a task that this process runs.
     fn next_change(&self, id: &str) -> BoxFuture<'static, ()>;
@@ -73,4 +73,4 @@ pub(crate) struct Follower {
 }
 
 /// The tasks that will be followed, and the work of sending their notifications.
-pub(crate) type Following = (IndexSet<String>, BoxFuture<'static, ()>);
+pub(crate) type TaskSubscription = (IndexSet<String>, BoxFuture<'static, ()>);

@@ -15,20 +15,20 @@ use crate::support::{BoxFuture, Defer};
 pub(super) type Running<T> = BoxFuture<'static, Result<T, Error>>;
 
 thread_local! {
-    /// Set by a poll of [`Hop`], and taken by [`drive`] as soon as that poll returns.
+    /// Set by a poll of [`ThreadSwitch`], and taken by [`drive`] as soon as that poll returns.
     static WANTS_TO_BLOCK: Cell<bool> = const { Cell::new(false) };
 }
 
-pub struct Hop {
+pub struct ThreadSwitch {
     asked: bool,
 }
 
 /// What follows may block, and must not wait again.
-pub fn to_blocking_pool() -> Hop {
-    Hop { asked: false }
+pub fn to_blocking_pool() -> ThreadSwitch {
+    ThreadSwitch { asked: false }
 }
 
-impl Future for Hop {
+impl Future for ThreadSwitch {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {

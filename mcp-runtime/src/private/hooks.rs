@@ -61,23 +61,23 @@ macro_rules! signatures {
 signatures!(Complete: (Typed) (Typed, Caller) (Caller, Typed) (This, Typed) (This, Typed, Caller) (This, Caller, Typed));
 signatures!(List: () (Caller) (This) (This, Caller));
 
-/// The question whether a function is `async`.
-pub enum Pace {}
+/// Probes whether a function is `async`.
+pub enum Asyncness {}
 
-pub fn pace<R>(_: &impl FnOnce() -> R) -> Probe<Pace, R> {
+pub fn asyncness<R>(_: &impl FnOnce() -> R) -> Probe<Asyncness, R> {
     Probe::NEW
 }
 
 pub struct Awaited;
 pub struct Blocking;
 
-impl<R: Future> Probe<Pace, R, 0> {
+impl<R: Future> Probe<Asyncness, R, 0> {
     pub fn runner(&self) -> Awaited {
         Awaited
     }
 }
 
-impl<R> Probe<Pace, R, 1> {
+impl<R> Probe<Asyncness, R, 1> {
     pub fn runner(&self) -> Blocking {
         Blocking
     }

@@ -59,7 +59,7 @@ impl Root {
                     .to_owned(),
             );
         }
-        let mut keywords = match referent(&schema, generator).cloned().unwrap_or(schema) {
+        let mut keywords = match definition(&schema, generator).cloned().unwrap_or(schema) {
             Value::Object(keywords) => keywords,
             _ => Keywords::from_iter([("additionalProperties".to_owned(), true.into())]),
         };
@@ -73,13 +73,13 @@ impl Root {
                 ("required", Value::Array(names)) => self.required.extend(names),
                 ("type" | "title" | "description" | "default" | "examples", _) => {}
                 ("additionalProperties" | "unevaluatedProperties", Value::Bool(false)) => {}
-                (_, value) => self.demand(keyword, value),
+                (_, value) => self.add_keyword(keyword, value),
             }
         }
         Ok(())
     }
 
-    fn demand(&mut self, keyword: String, value: Value) {
+    fn add_keyword(&mut self, keyword: String, value: Value) {
         if !self.others.contains_key(&keyword) {
             self.others.insert(keyword, value);
         } else if let Value::Array(all) = self.others.entry("allOf").or_insert_with(|| json!([])) {
@@ -107,9 +107,9 @@ fn property(field: &Field, schema: Value, generator: &SchemaGenerator) -> Result
     let mut types = types(&schema, generator);
     types.retain(|name| name != "null");
     let may_be = |wanted: &str| types.is_empty() || types.iter().any(|name| name == wanted);
-    let unsuited = |option: &str, cure: &str| {
+    let unsuited = |option: &str, advice: &str| {
         format!(
-            "`{option}` does not apply to a JSON {}; {cure}",
+            "`{option}` does not apply to a JSON {}; {advice}",
             types.join(" or ")
         )
     };
@@ -214,7 +214,7 @@ fn narrow(
     }
 }
 
-fn referent<'a>(schema: &Value, generator: &'a SchemaGenerator) -> Option<&'a Value> {
+fn definition<'a>(schema: &Value, generator: &'a SchemaGenerator) -> Option<&'a Value> {
     let name = definition_name(schema.get("$ref")?.as_str()?)?;
     generator.definitions().get(&name)
 }
@@ -230,12 +230,12 @@ fn types(schema: &Value, generator: &SchemaGenerator) -> Vec<String> {
         let branches = ["anyOf", "oneOf"]
             .into_iter()
             .find_map(|keyword| schema.get(keyword)?.as_array());
-        match (schema.get("type"), referent(schema, generator), branches) {
+        match (schema.get("type"), definition(schema, generator), branches) {
             (Some(Value::String(name)), ..) => found.push(name.clone()),
             (Some(Value::Array(names)), ..) => {
                 found.extend(names.iter().filter_map(Value::as_str).map(str::to_owned))
             }
-            (_, Some(referent), _) => pending.push(referent),
+            (_, Some(definition), _) => pending.push(definition),
             (.., Some(branches)) => pending.extend(branches),
             _ => return Vec::new(),
         }

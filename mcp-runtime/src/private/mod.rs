@@ -26,13 +26,11 @@ pub use self::arguments::split;
 pub use self::blocking::to_blocking_pool;
 pub use self::definition::{Definition, Task, bind, boxed, refusal};
 pub use self::entry_point::{IntoServer, main, main_without_args, may_block};
-pub use self::hooks::{Complete, List, pace};
+pub use self::hooks::{Complete, List, asyncness};
 pub use self::param::{
     argument, header, holding_reference, not_in_template, text, undescribed, unnamed,
 };
-pub use self::refusals::Sound;
+pub use self::refusals::TypeCheck;
 pub use self::returns::{never, returned, returned_by, returns};
-pub use crate::handler::registry::{
-    Defined, Extension, Method, REGISTRY, RegistryEntry as Entry, Service,
-};
+pub use crate::handler::registry::{Defined, Extension, Method, REGISTRY, RegistryEntry, Service};
 pub use crate::{Call, Role, Verdict};

@@ -1,30 +1,30 @@
 //! The compile errors about types.
 //!
 //! A probe that finds a mistake gives a [`Mistake`]. Generated code passes every probe's answer to
-//! [`Sound::check`], under the span of the user's type; for a mistake that demands a trait which
+//! [`TypeCheck::check`], under the span of the user's type; for a mistake that demands a trait which
 //! nothing implements, and the compiler prints the trait's message.
 
 use std::marker::PhantomData;
 
-/// Has one `impl`, for every type, so that an error does not go on to list the types that are sound.
-pub trait Sound<Answer> {
+/// Has one `impl`, for every type, so that an error does not go on to list the types that would do.
+pub trait TypeCheck<Answer> {
     fn check(self) -> Answer;
 }
 
-impl<Answer, T: Settled<Answer>> Sound<Answer> for T {
+impl<Answer, T: ProbeOutcome<Answer>> TypeCheck<Answer> for T {
     fn check(self) -> Answer {
         self.answer()
     }
 }
 
-pub trait Settled<Answer> {
+pub trait ProbeOutcome<Answer> {
     fn answer(self) -> Answer;
 }
 
-/// An answer that needs nothing more to be sound.
-pub struct Fine<Answer>(pub(super) Answer);
+/// A probe's answer for a type that can be used.
+pub struct Accepted<Answer>(pub(super) Answer);
 
-impl<Answer> Settled<Answer> for Fine<Answer> {
+impl<Answer> ProbeOutcome<Answer> for Accepted<Answer> {
     fn answer(self) -> Answer {
         self.0
     }
@@ -40,7 +40,7 @@ impl<T: ?Sized, Needed: ?Sized> Mistake<T, Needed> {
 // The answer's type is left open, so that the compiler reports nothing about its uses.
 macro_rules! mistakes {
     ($($needed:ident)*) => {$(
-        impl<T: $needed + ?Sized, Answer> Settled<Answer> for Mistake<T, dyn $needed> {
+        impl<T: $needed + ?Sized, Answer> ProbeOutcome<Answer> for Mistake<T, dyn $needed> {
             fn answer(self) -> Answer {
                 unreachable!("nothing implements this trait")
             }
@@ -50,7 +50,7 @@ macro_rules! mistakes {
 
 mistakes! {
     Argument TextArgument Described Readable Lendable Sent Named InTemplate Owned Header
-    ToolOutput Present ResourceOutput PromptOutput Suggestions Instances Outermost Failure Certain
+    ToolOutput Present ResourceOutput PromptOutput Suggestions Instances Outermost HandlerError NotOptional
 }
 
 #[diagnostic::on_unimplemented(
@@ -180,11 +180,11 @@ pub trait Outermost {}
     label = "the client is sent an error's text",
     note = "implement `std::fmt::Display` for it, or use `String`, `anyhow::Error` or `mcp_runtime::Error`"
 )]
-pub trait Failure {}
+pub trait HandlerError {}
 
 #[diagnostic::on_unimplemented(
     message = "an injected `{Self}` cannot be optional",
     label = "this type implements `FromContext`, which either succeeds or fails the call",
     note = "remove the `Option`, or take `&Context` and look for the value yourself"
 )]
-pub trait Certain {}
+pub trait NotOptional {}

@@ -1,47 +1,33 @@
-//! Durations and sizes as people write them: `250ms`, `1.5h`, `16MiB`.
+//! How settings that are durations and sizes are written and read.
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-/// A number and a unit, in the smallest unit. A bare number is in the unit named "".
-fn quantity<'de, D: Deserializer<'de>>(
+/// Reads text or a number with `parse`. A bare number is in `usual_unit`.
+fn quantity<'de, D: Deserializer<'de>, T>(
     deserializer: D,
-    units: &[(&str, u64)],
+    parse: fn(&str) -> Option<T>,
+    usual_unit: &str,
     example: &str,
-) -> Result<u64, D::Error> {
+) -> Result<T, D::Error> {
     let text = match Value::deserialize(deserializer)? {
         Value::String(text) => text,
         other => other.to_string(),
     };
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let scale = units
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()));
-    let amount = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .filter(|amount| *amount >= 0.0);
-    let total = amount
-        .zip(scale)
-        .map(|(amount, &(_, scale))| (amount * scale as f64).round() as u64);
-    total.ok_or_else(|| serde::de::Error::custom(format_args!("expected {example}, not `{text}`")))
+    let unit = if text.contains(char::is_alphabetic) {
+        ""
+    } else {
+        usual_unit
+    };
+    parse(&format!("{text}{unit}"))
+        .ok_or_else(|| serde::de::Error::custom(format_args!("expected {example}, not `{text}`")))
 }
 
 pub(crate) mod duration {
     use std::time::Duration;
 
+    use mcp_runtime_syntax::units;
     use serde::{Deserializer, Serializer};
-
-    const UNITS: &[(&str, u64)] = &[
-        ("", 1000),
-        ("ms", 1),
-        ("s", 1000),
-        ("m", 60_000),
-        ("min", 60_000),
-        ("h", 3_600_000),
-        ("d", 86_400_000),
-    ];
 
     pub(crate) fn serialize<S: Serializer>(
         duration: &Duration,
@@ -55,26 +41,16 @@ pub(crate) mod duration {
     ) -> Result<Duration, D::Error> {
         super::quantity(
             deserializer,
-            UNITS,
+            units::duration,
+            "s",
             "a duration such as 250ms, 30s, 5m or 1h",
         )
-        .map(Duration::from_millis)
     }
 }
 
 pub(crate) mod size {
+    use mcp_runtime_syntax::units;
     use serde::{Deserializer, Serializer};
-
-    const UNITS: &[(&str, u64)] = &[
-        ("", 1),
-        ("B", 1),
-        ("kB", 1000),
-        ("MB", 1_000_000),
-        ("GB", 1_000_000_000),
-        ("KiB", 1 << 10),
-        ("MiB", 1 << 20),
-        ("GiB", 1 << 30),
-    ];
 
     pub(crate) fn serialize<S: Serializer>(
         bytes: &usize,
@@ -86,8 +62,12 @@ pub(crate) mod size {
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<usize, D::Error> {
-        let bytes = super::quantity(deserializer, UNITS, "a size such as 512KiB or 16MiB")?;
-        Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
+        super::quantity(
+            deserializer,
+            units::size,
+            "B",
+            "a size such as 512KiB or 16MiB",
+        )
     }
 }
 

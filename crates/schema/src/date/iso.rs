@@ -1,6 +1,6 @@
 //! The strict spellings of RFC 3339, checked without allocating.
 
-use super::Date;
+use super::calendar::Date;
 
 /// Whether `text` is `YYYY-MM-DD`, and that day exists.
 pub fn is_date(text: &str) -> bool {

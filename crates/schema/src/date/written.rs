@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Date, DateOrder, Moment, is_time};
+use super::calendar::{Date, DateOrder, Moment};
+use super::iso::is_time;
 
 const LONGEST: usize = 80;
 const MONTHS: [&str; 12] = [
@@ -142,7 +143,7 @@ impl<'a> Input<'a> {
         let fraction = second.and_then(|_| {
             self.attempt(|input| {
                 input.one_of(&[".", ","])?;
-                // No clock is finer, and a longer one could give text too long to be read again.
+                // No clock is finer than this, and a longer fraction could make the result too long to parse again.
                 let digits = input.take(|c| c.is_ascii_digit());
                 (digits.len() <= 18).then(|| format!(".{digits}"))
             })

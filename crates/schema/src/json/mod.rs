@@ -1,24 +1,13 @@
 //! Reads JSON text without building a tree.
+//!
+//! [`Reader`] is the only scanner: it checks a message as it arrives, and cuts up a [`RawJson`] later.
+//! Of a repeated key the last counts, as it does for serde_json.
 
+mod children;
 mod raw;
 mod reader;
 
-use std::borrow::Cow;
-
+pub(crate) use self::children::Member;
 pub use self::raw::RawJson;
+pub(crate) use self::raw::{Kind, RawJsonBuf};
 pub use self::reader::Reader;
-
-/// The content of a well-formed JSON value, if it is a string.
-pub fn string(json: &str) -> Option<Cow<'_, str>> {
-    let inside = json.strip_prefix('"')?.strip_suffix('"')?;
-    if memchr::memchr(b'\\', inside.as_bytes()).is_some() {
-        serde_json::from_str(json).ok().map(Cow::Owned)
-    } else {
-        Some(Cow::Borrowed(inside))
-    }
-}
-
-/// One member of a well-formed JSON object, as the text that was sent.
-pub fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    RawJson::trusted(object).member(key).map(RawJson::as_str)
-}

@@ -1,8 +1,13 @@
-//! Checks JSON text and cuts it into the text of its values, in one pass and with no allocation.
-//!
-//! serde_json can do this through `RawValue`, but that was the largest part of a call's cost. Every
-//! method gives `None` where the text is not JSON, and serde_json then says why.
+//! The JSON scanner.
 
+use std::borrow::Cow;
+
+use super::raw::RawJson;
+
+/// Checks JSON text and cuts it into the text of its values, in one pass and with no allocation.
+///
+/// serde_json can do this through `RawValue`, but that was the largest part of a call's cost. Every
+/// method gives `None` where the text is not JSON, and serde_json then says why.
 pub struct Reader<'a> {
     text: &'a str,
     at: usize,
@@ -12,6 +17,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Starts before the first value of `text`.
     pub fn new(text: &'a str) -> Self {
         Self {
             text,
@@ -21,6 +27,17 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Starts after the opening bracket of `container`, or at its end if it does not open with `bracket`.
+    #[inline]
+    pub(super) fn inside(container: RawJson<'a>, bracket: u8) -> Self {
+        let mut reader = Self::new(container.as_str());
+        if !reader.eat(bracket) {
+            reader.at = reader.text.len();
+        }
+        reader
+    }
+
+    /// Whether only white space is left.
     pub fn is_at_end(&mut self) -> bool {
         self.peek().is_none()
     }
@@ -29,14 +46,14 @@ impl<'a> Reader<'a> {
     /// an object, or null, which counts as an empty one.
     pub fn object(&mut self, mut read: impl FnMut(&str, &mut Self) -> Option<()>) -> Option<bool> {
         if self.peek()? != b'{' {
-            return Some(self.value()? == "null");
+            return Some(self.raw()?.is_null());
         }
         self.enter();
         let mut more = self.peek()? != b'}';
         while more {
             let (key, escaped) = self.key()?;
             if escaped {
-                read(&super::string(key).unwrap_or_default(), self)?;
+                read(&RawJson::trusted(key).text(), self)?;
             } else {
                 read(&key[1..key.len() - 1], self)?;
             }
@@ -47,20 +64,37 @@ impl<'a> Reader<'a> {
     }
 
     /// The next value, as the text that was sent.
-    #[inline]
-    pub fn raw(&mut self) -> Option<super::RawJson<'a>> {
-        self.value().map(super::RawJson::trusted)
-    }
-
-    /// Like [`Self::raw`], as a plain string.
-    pub fn value(&mut self) -> Option<&'a str> {
+    pub fn raw(&mut self) -> Option<RawJson<'a>> {
         let (first, start) = (self.peek()?, self.at);
         if matches!(first, b'{' | b'[') {
             self.container()?
         } else {
             self.scalar(first)?
         }
-        self.text.get(start..self.at)
+        self.text.get(start..self.at).map(RawJson::trusted)
+    }
+
+    /// The next value inside a well-formed container, passing the comma after it.
+    #[inline]
+    pub(super) fn item(&mut self) -> Option<RawJson<'a>> {
+        let value = self.raw()?;
+        self.eat(b',');
+        Some(value)
+    }
+
+    /// The next key inside an object, as it was sent and unescaped.
+    #[inline]
+    pub(super) fn name(&mut self) -> Option<(RawJson<'a>, Cow<'a, str>)> {
+        let (key, escaped) = self.key()?;
+        let key = RawJson::trusted(key);
+        Some((
+            key,
+            if escaped {
+                key.text()
+            } else {
+                key.unquoted().into()
+            },
+        ))
     }
 
     /// A loop and not a recursion, since the depth is checked only afterwards.
@@ -214,11 +248,15 @@ impl<'a> Reader<'a> {
 /// time: subtracting sets the top bit of a byte that is below the amount subtracted.
 #[inline]
 fn plain_run(bytes: &[u8]) -> usize {
+    const LONG: usize = 64;
     const EACH: u64 = u64::MAX / 0xff;
     let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word;
     let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
+        if index == LONG / 8 {
+            return LONG + long_plain_run(&bytes[LONG..]);
+        }
         let word = u64::from_le_bytes(*word);
         let special = (below(word, b' ') | equal(word, b'"') | equal(word, b'\\')) & (EACH << 7);
         if special != 0 {
@@ -227,6 +265,16 @@ fn plain_run(bytes: &[u8]) -> usize {
     }
     let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | ..b' ');
     words.len() * 8 + tail.iter().take_while(is_plain).count()
+}
+
+/// As [`plain_run`], with vector instructions, which cost more to start.
+#[inline(never)]
+fn long_plain_run(bytes: &[u8]) -> usize {
+    let run = &bytes[..memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len())];
+    if run.iter().fold(u8::MAX, |least, byte| least.min(*byte)) >= b' ' {
+        return run.len();
+    }
+    run.iter().take_while(|byte| **byte >= b' ').count()
 }
 
 /// A stack of the brackets that must follow, one bit each.
@@ -264,19 +312,19 @@ impl Closers {
 mod tests {
     use serde::de::IgnoredAny;
 
-    use super::Reader;
+    use super::{RawJson, Reader};
 
     #[track_caller]
     fn assert_agrees_with_serde(text: &str) -> bool {
         let is_json = serde_json::from_str::<IgnoredAny>(text).is_ok();
         let mut whole = Reader::new(text);
         assert_eq!(
-            whole.value().is_some() && whole.is_at_end(),
+            whole.raw().is_some() && whole.is_at_end(),
             is_json,
             "{text:?}"
         );
         let mut by_member = Reader::new(text);
-        let read = by_member.object(|_, reader| reader.value().map(drop));
+        let read = by_member.object(|_, reader| reader.raw().map(drop));
         assert_eq!(read.is_some() && by_member.is_at_end(), is_json, "{text:?}");
         assert!(!is_json || whole.deepest == by_member.deepest);
         is_json
@@ -302,6 +350,17 @@ mod tests {
     }
 
     #[test]
+    fn a_special_byte_is_found_at_any_place_in_a_long_string() {
+        for at in 0..200 {
+            for (special, is_json) in [("\n", false), ("\"", false), ("\\x", false), ("\\\"", true)]
+            {
+                let text = format!("\"{}{special}{}\"", "a".repeat(at), "é".repeat(50));
+                assert_eq!(assert_agrees_with_serde(&text), is_json);
+            }
+        }
+    }
+
+    #[test]
     fn brackets_are_matched_at_any_depth() {
         let mut random = fastrand::Rng::with_seed(9);
         for depth in 1..300 {
@@ -318,7 +377,10 @@ mod tests {
             let mut closing: Vec<_> = kinds.iter().rev().map(|kind| kind.1).collect();
             let text = format!("{opening}0{}", String::from_iter(&closing));
             let mut reader = Reader::new(&text);
-            assert_eq!((reader.value(), reader.deepest), (Some(&*text), depth));
+            assert_eq!(
+                (reader.raw().map(RawJson::as_str), reader.deepest),
+                (Some(&*text), depth)
+            );
             let wrong = &mut closing[random.usize(..depth)];
             *wrong = if *wrong == '}' { ']' } else { '}' };
             assert!(!assert_agrees_with_serde(&format!(

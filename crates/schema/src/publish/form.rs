@@ -1,4 +1,4 @@
-//! Schemas as a person meets them: the fields of a form, and the choices of one field.
+//! Schemas for a user interface: the fields of an elicitation form, and the completions of one field.
 
 use serde_json::{Value, json};
 

@@ -17,7 +17,7 @@ const ANNOTATIONS: [&str; 6] = [
     "$comment",
 ];
 
-/// `root` with no `$ref` left: where a type contains itself stands a description of it.
+/// `root` with no `$ref` left. Where a type contains itself, a description replaces the reference.
 pub(super) fn inline_all(root: &Value) -> Value {
     Inliner {
         root,

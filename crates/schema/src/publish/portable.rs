@@ -57,7 +57,7 @@ fn simplify(schema: Value) -> Keywords {
     });
     tuple(&mut schema);
     for mut part in parts.into_iter().map(simplify) {
-        // The notes of a flattened enum must survive beside the description of its holder.
+        // The notes of a flattened enum must survive beside the description of the struct that contains it.
         if let Some(Value::String(description)) = part.shift_remove("description") {
             walk::note(&mut schema, &description);
         }

@@ -78,7 +78,7 @@ fn merge_names(variants: &[Keywords]) -> Keywords {
     merged
 }
 
-/// Variants with fields: one object with all the fields, and words on which go together.
+/// Variants with fields: one object with all the fields, and a description of which go together.
 fn merge_structs(variants: &[Keywords]) -> Keywords {
     let tag = walk::properties(&variants[0])
         .map(|(name, _)| name.as_str())

@@ -290,6 +290,39 @@ fn a_name_given_twice_must_agree_with_itself() {
 }
 
 #[test]
+fn an_earlier_occurrence_of_a_key_cannot_hide_the_one_that_the_handler_reads() {
+    let admin = json!({ "properties": { "role": { "const": "admin" } }, "required": ["role"] });
+    let (hidden, harmless) = (
+        r#"{"role":"user","role":"admin"}"#,
+        r#"{"role":"admin","role":"user"}"#,
+    );
+    for (schema, before, after) in [
+        (json!({ "not": admin }), "", ""),
+        (json!({ "not": { "const": { "role": "admin" } } }), "", ""),
+        (json!({ "if": admin, "then": false }), "", ""),
+        (
+            json!({ "contains": admin, "minContains": 0, "maxContains": 0 }),
+            "[",
+            "]",
+        ),
+        (json!({ "uniqueItems": true }), r#"[{"role":"admin"},"#, "]"),
+    ] {
+        let schema = super::holding(schema);
+        let check = |object| {
+            repair_with(
+                &schema,
+                &format!(r#"{{"x":{before}{object}{after}}}"#),
+                &Options::default(),
+            )
+        };
+        assert!(check(hidden).is_err(), "{schema}");
+        assert!(check(harmless).is_ok(), "{schema}");
+    }
+    let role = crate::json::RawJson::trusted(hidden).member("role");
+    assert_eq!(role.unwrap().as_str(), r#""admin""#);
+}
+
+#[test]
 fn with_repair_off_mistakes_are_only_explained() {
     let options = Options {
         repair: false,

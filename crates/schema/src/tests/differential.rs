@@ -4,6 +4,7 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 use super::pick;
+use crate::json::RawJson;
 use crate::{Options, Validator};
 
 const NAMES: [&str; 3] = ["a", "b", "cc"];
@@ -147,19 +148,19 @@ fn validity_agrees_and_valid_values_are_never_altered() {
     for_random_cases(1, true, |schema, ours, theirs, value| {
         let (sent, valid) = (value.to_string(), theirs.is_valid(&value));
         verdicts[usize::from(valid)] += 1;
-        let explained = ours.repair(&sent, &strict);
+        let explained = ours.repair(RawJson::trusted(&sent), &strict);
         assert_eq!(
             explained.is_ok(),
             valid,
             "{sent} under {schema}: {explained:?}"
         );
         assert!(
-            valid || !ours.accepts(&sent, &strict),
+            valid || !ours.accepts(RawJson::trusted(&sent), &strict),
             "{sent} under {schema}"
         );
         if valid {
             let repaired = ours
-                .repair(&sent, &Options::default())
+                .repair(RawJson::trusted(&sent), &Options::default())
                 .unwrap_or_else(|problems| panic!("{sent} under {schema}: {problems}"));
             assert_eq!(
                 repaired.replace(".0", ""),
@@ -181,9 +182,9 @@ fn what_is_repaired_is_valid_and_stays_as_it_is() {
         };
         for_random_cases(seed, false, |schema, ours, theirs, value| {
             let sent = value.to_string();
-            let outcome = ours.repair(&sent, &options).ok();
+            let outcome = ours.repair(RawJson::trusted(&sent), &options).ok();
             assert_eq!(
-                ours.accepts(&sent, &options),
+                ours.accepts(RawJson::trusted(&sent), &options),
                 outcome.as_ref() == Some(&sent),
                 "{sent} gave {outcome:?} under {schema}"
             );
@@ -194,7 +195,7 @@ fn what_is_repaired_is_valid_and_stays_as_it_is() {
                 "{sent} gave {repaired} under {schema}"
             );
             assert!(
-                ours.accepts(&repaired, &options),
+                ours.accepts(RawJson::trusted(&repaired), &options),
                 "{sent} gave {repaired} under {schema}"
             );
         });

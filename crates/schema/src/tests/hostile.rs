@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde_json::{Value, json};
 
 use super::{One, argument, becomes, exact, holding, refused, repair_with};
+use crate::json::RawJson;
 use crate::{Options, Validator, portable};
 
 #[derive(JsonSchema)]
@@ -61,7 +62,7 @@ fn large_ordinary_input_is_within_the_budget() {
     assert!(
         Validator::new(&exact::<One<Option<String>>>())
             .unwrap()
-            .accepts(&text, &Options::default())
+            .accepts(RawJson::trusted(&text), &Options::default())
     );
     let numbers = argument::<Vec<Option<u8>>>(&json!(vec!["1"; 50_000]).to_string());
     assert!(numbers == Ok(json!(vec![1; 50_000]).to_string()));

@@ -5,7 +5,6 @@ use serde_json::json;
 
 use super::{argument, repair, repair_with};
 use crate::Options;
-use mcp_runtime_syntax::nearest;
 
 #[derive(JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
@@ -111,13 +110,4 @@ fn a_message_stays_short_whatever_was_sent() {
             && message.len() < 5000,
         "{message}"
     );
-}
-
-#[test]
-fn only_a_close_name_is_suggested() {
-    let names = ["zone", "max_results", "id"];
-    assert_eq!(nearest("zon", names), Some("zone"));
-    assert_eq!(nearest("maxResults", names), Some("max_results"));
-    assert_eq!(nearest("ID", names), Some("id"));
-    assert_eq!(nearest("colour", names), None);
 }

@@ -1,4 +1,4 @@
-//! The schema module, tested through the interface that the rest of the crate uses.
+//! The crate, tested through its public interface.
 #![allow(dead_code, reason = "many types here exist only for their schemas")]
 
 mod arguments;
@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde_json::{Value, json};
 
 use super::{Options, Validator};
+use crate::json::RawJson;
 
 fn exact<T: JsonSchema>() -> Value {
     schemars::schema_for!(T).to_value()
@@ -31,16 +32,16 @@ struct One<T> {
 fn repair_with(schema: &Value, sent: &str, options: &Options) -> Result<String, String> {
     let validator = Validator::new(schema).unwrap();
     let outcome = validator
-        .repair(sent, options)
+        .repair(RawJson::trusted(sent), options)
         .map_err(|problems| problems.to_string());
     assert_eq!(
-        validator.accepts(sent, options),
+        validator.accepts(RawJson::trusted(sent), options),
         outcome.as_deref() == Ok(sent),
         "{sent} gave {outcome:?} under {schema}"
     );
     if let Ok(repaired) = &outcome {
         assert!(
-            validator.accepts(repaired, options),
+            validator.accepts(RawJson::trusted(repaired), options),
             "{sent} became {repaired} under {schema}"
         );
     }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{One, exact};
+use crate::json::RawJson;
 use crate::{Options, Validator, is_object, output, portable, to_json, wrap};
 
 #[derive(Serialize, JsonSchema)]
@@ -157,7 +158,7 @@ fn all_conform(schema: &Value, values: &[String]) {
     for text in values {
         let value: Value = serde_json::from_str(text).unwrap();
         assert!(
-            plain.is_valid(&value) && ours.accepts(text, &Options::default()),
+            plain.is_valid(&value) && ours.accepts(RawJson::trusted(text), &Options::default()),
             "{text} under {schema}"
         );
         assert!(

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::json::{self, Kind};
+use super::equality::{self, DEEPEST_VALUE};
 use super::limit;
-use super::node::{ArrayRules, Id, Node, ObjectRules, StringRules, Types, Union};
+use super::node::{ArrayRules, Id, Node, ObjectRules, ROOT, StringRules, Types, Union};
 use super::seen::{Names, Positions, Seen};
+use crate::json::{Kind, Member, RawJson};
 
 /// Work is counted in bytes read; a visit to a node counts as this many.
 const VISIT: usize = 8;
@@ -20,7 +21,8 @@ enum Mode {
     Clean,
 }
 
-type Question = (Id, *const str, Mode);
+/// A node, the address of a value, and how it was checked.
+type MemoKey = (Id, *const str, Mode);
 
 /// Checks the values of one document, within a budget that grows linearly with its size.
 pub(super) struct Checker<'a> {
@@ -29,9 +31,9 @@ pub(super) struct Checker<'a> {
     budget: usize,
     depth: usize,
     /// Unions can reach one value by exponentially many ways. Past this much work, which ordinary
-    /// input never needs, verdicts are remembered.
-    remember_after: usize,
-    verdicts: Option<HashMap<Question, Option<Seen>>>,
+    /// input never needs, results are memoized.
+    memoize_after: usize,
+    memo: Option<HashMap<MemoKey, Option<Seen>>>,
 }
 
 impl<'a> Checker<'a> {
@@ -42,25 +44,34 @@ impl<'a> Checker<'a> {
             work: 0,
             budget,
             depth: 0,
-            remember_after: 0,
-            verdicts: None,
+            memoize_after: 0,
+            memo: None,
         }
     }
 
     /// Whether `value` is valid, and needs no repair.
-    pub(super) fn is_clean(&mut self, id: Id, value: &str) -> bool {
+    pub(super) fn is_clean(&mut self, id: Id, value: RawJson<'_>) -> bool {
         self.start(value);
         self.passes(id, value, Mode::Clean) && !self.is_exhausted()
     }
 
     /// Whether `value` is valid by the letter of JSON Schema.
-    pub(super) fn is_valid(&mut self, id: Id, value: &str) -> bool {
+    pub(super) fn is_valid(&mut self, id: Id, value: RawJson<'_>) -> bool {
         self.start(value);
         self.passes(id, value, Mode::Standard) && !self.is_exhausted()
     }
 
-    /// The members of `object` that `id` knows, if it has no quarrel with any but the unknown ones.
-    pub(super) fn known_members(&mut self, id: Id, object: &str) -> Option<Positions> {
+    /// Whether `document` is also valid as serde_json reads it, with only the last of a repeated key.
+    ///
+    /// The other checks demand that every occurrence of a key pass, which is strict enough except under
+    /// `not`, `if` and `contains`, where an earlier occurrence could hide the one that counts.
+    pub(super) fn is_valid_as_read(&mut self, document: RawJson<'_>) -> bool {
+        !equality::has_repeated_key(document, DEEPEST_VALUE)
+            || self.is_valid(ROOT, equality::canonical(document).raw())
+    }
+
+    /// The members of `object` that `id` knows, if unknown members are all that is wrong with it.
+    pub(super) fn known_members(&mut self, id: Id, object: RawJson<'_>) -> Option<Positions> {
         self.start(object);
         let mut seen = Seen::default();
         self.apply(id, object, Mode::Clean, &mut seen)
@@ -77,19 +88,19 @@ impl<'a> Checker<'a> {
         self.work > self.budget
     }
 
-    fn start(&mut self, value: &str) {
-        // Verdicts are kept by address, which another text may have taken over since.
-        self.verdicts = None;
-        self.remember_after = self
+    fn start(&mut self, value: RawJson<'_>) {
+        // The memo is keyed by address, and another text may have been allocated there since.
+        self.memo = None;
+        self.memoize_after = self
             .work
-            .saturating_add(value.len().saturating_mul(24))
+            .saturating_add(value.size().saturating_mul(24))
             .saturating_add(1 << 12);
     }
 
-    /// Checks a value against all that is said of it.
-    fn passes(&mut self, id: Id, value: &str, mode: Mode) -> bool {
-        if self.nodes[id].simple && !Kind::of(value).is_container() {
-            return self.spend(VISIT + value.len())
+    /// Checks a value against a node and everything that the node applies in place.
+    fn passes(&mut self, id: Id, value: RawJson<'_>, mode: Mode) -> bool {
+        if self.nodes[id].simple && !value.is_container() {
+            return self.spend(VISIT + value.size())
                 && self.simple(id, value, Types::of(value), mode);
         }
         let mut seen = Seen::default();
@@ -97,11 +108,11 @@ impl<'a> Checker<'a> {
     }
 
     /// The common case: a scalar against a simple node.
-    fn simple(&self, id: Id, scalar: &str, kind: Types, mode: Mode) -> bool {
+    fn simple(&self, id: Id, scalar: RawJson<'_>, kind: Types, mode: Mode) -> bool {
         let node = &self.nodes[id];
         let passes = |id: &Id| self.simple(*id, scalar, kind, mode);
         node.types.has(kind)
-            && node.lists(scalar)
+            && node.allows_value(scalar)
             && is_within_limits(node, scalar, mode)
             && node.all.iter().all(passes)
             && node
@@ -111,7 +122,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a value against one of its schemas, filling in a `seen` that starts empty.
-    fn apply(&mut self, id: Id, value: &str, mode: Mode, seen: &mut Seen) -> bool {
+    fn apply(&mut self, id: Id, value: RawJson<'_>, mode: Mode, seen: &mut Seen) -> bool {
         let node = &self.nodes[id];
         if !self.spend(VISIT) || !node.types.has(Types::of(value)) {
             return false;
@@ -119,36 +130,38 @@ impl<'a> Checker<'a> {
         if self.depth == DEEPEST {
             return self.spend(usize::MAX);
         }
+        let key = (self.work > self.memoize_after).then_some((
+            id,
+            std::ptr::from_ref(value.as_str()),
+            mode,
+        ));
         let key =
-            (self.work > self.remember_after).then_some((id, std::ptr::from_ref(value), mode));
-        let key = key.filter(|_| {
-            Kind::of(value).is_container() || !node.unions.is_empty() || node.all.len() > 1
-        });
-        if let Some(verdict) = key.and_then(|key| self.verdicts.as_ref()?.get(&key)) {
+            key.filter(|_| value.is_container() || !node.unions.is_empty() || node.all.len() > 1);
+        if let Some(verdict) = key.and_then(|key| self.memo.as_ref()?.get(&key)) {
             return verdict
                 .as_ref()
                 .map(|known| seen.clone_from(known))
                 .is_some();
         }
         self.depth += 1;
-        let passed = node.lists(value)
+        let passed = node.allows_value(value)
             && self.in_place(node, value, mode, seen)
             && self.own(node, value, mode, seen);
         self.depth -= 1;
         if let Some(key) = key {
-            self.verdicts
+            self.memo
                 .get_or_insert_default()
                 .insert(key, passed.then(|| seen.clone()));
         }
         passed
     }
 
-    fn attempt(&mut self, id: Id, value: &str, mode: Mode) -> Option<Seen> {
+    fn attempt(&mut self, id: Id, value: RawJson<'_>, mode: Mode) -> Option<Seen> {
         let mut seen = Seen::default();
         self.apply(id, value, mode, &mut seen).then_some(seen)
     }
 
-    fn in_place(&mut self, node: &Node, value: &str, mode: Mode, seen: &mut Seen) -> bool {
+    fn in_place(&mut self, node: &Node, value: RawJson<'_>, mode: Mode, seen: &mut Seen) -> bool {
         for &id in &node.all {
             let Some(part) = self.attempt(id, value, mode) else {
                 return false;
@@ -178,13 +191,13 @@ impl<'a> Checker<'a> {
             .is_none_or(|id| !self.passes(id, value, Mode::Standard))
     }
 
-    fn refine(&mut self, id: Id, value: &str, mode: Mode, seen: &mut Seen) -> bool {
+    fn refine(&mut self, id: Id, value: RawJson<'_>, mode: Mode, seen: &mut Seen) -> bool {
         self.attempt(id, value, mode)
             .map(|part| seen.learn(&part))
             .is_some()
     }
 
-    fn union(&mut self, union: &Union, value: &str, mode: Mode) -> Option<Seen> {
+    fn union(&mut self, union: &Union, value: RawJson<'_>, mode: Mode) -> Option<Seen> {
         let branches = union.branches.iter().copied();
         if union.exclusive {
             let (chosen, seen) = branches
@@ -197,7 +210,7 @@ impl<'a> Checker<'a> {
         }
         let mut passed = branches.filter_map(|id| self.attempt(id, value, mode));
         let mut seen = passed.next()?;
-        if Kind::of(value).is_container() {
+        if value.is_container() {
             for other in passed {
                 seen.learn(&other);
                 // One branch that takes any name is enough.
@@ -207,24 +220,30 @@ impl<'a> Checker<'a> {
         Some(seen)
     }
 
-    fn own(&mut self, node: &Node, value: &str, mode: Mode, seen: &mut Seen) -> bool {
-        match Kind::of(value) {
+    fn own(&mut self, node: &Node, value: RawJson<'_>, mode: Mode, seen: &mut Seen) -> bool {
+        match value.kind() {
             Kind::Array => node.array.as_ref().is_none_or(|rules| {
-                self.spend(value.len()) && self.array(rules, value, mode, seen)
+                self.spend(value.size()) && self.array(rules, value, mode, seen)
             }),
             Kind::Object => node.object.as_ref().is_none_or(|rules| {
-                self.spend(value.len())
+                self.spend(value.size())
                     && self.members(rules, value, mode, seen)
                     && self.whole_object(rules, value, mode, seen)
             }),
-            _ => self.spend(value.len()) && is_within_limits(node, value, mode),
+            _ => self.spend(value.size()) && is_within_limits(node, value, mode),
         }
     }
 
-    fn array(&mut self, rules: &ArrayRules, array: &str, mode: Mode, seen: &mut Seen) -> bool {
+    fn array(
+        &mut self,
+        rules: &ArrayRules,
+        array: RawJson<'_>,
+        mode: Mode,
+        seen: &mut Seen,
+    ) -> bool {
         seen.all_evaluated |= rules.items.is_some();
         let (mut length, mut matches) = (0, 0);
-        for item in json::items(array) {
+        for item in array.items() {
             let contained = rules
                 .contains
                 .is_some_and(|(id, _)| self.passes(id, item, Mode::Standard));
@@ -246,15 +265,20 @@ impl<'a> Checker<'a> {
             && rules
                 .contains
                 .is_none_or(|(_, count)| count.allows(matches))
-            && !(rules.unique && json::first_repeat(array).is_some())
+            && !(rules.unique && equality::first_repeat(array).is_some())
     }
 
-    fn members(&mut self, rules: &ObjectRules, object: &str, mode: Mode, seen: &mut Seen) -> bool {
+    fn members(
+        &mut self,
+        rules: &ObjectRules,
+        object: RawJson<'_>,
+        mode: Mode,
+        seen: &mut Seen,
+    ) -> bool {
         let (mut count, mut required) = (0, 0);
         let mut present = Positions::default();
         let mut others = Names::default();
-        for (key, value) in json::members(object) {
-            let name = json::text(key);
+        for Member { key, name, value } in object.members() {
             let index = rules
                 .properties
                 .iter()
@@ -285,7 +309,7 @@ impl<'a> Checker<'a> {
                     required += usize::from(first && rules.properties[index].required);
                     first
                 }
-                None => mode == Mode::Standard || others.insert(name),
+                None => mode == Mode::Standard || others.insert(name).is_none(),
             };
             if !first && mode == Mode::Clean {
                 return false;
@@ -302,17 +326,17 @@ impl<'a> Checker<'a> {
     fn whole_object(
         &mut self,
         rules: &ObjectRules,
-        object: &str,
+        object: RawJson<'_>,
         mode: Mode,
         seen: &mut Seen,
     ) -> bool {
-        let has = |name| json::member(object, name).is_some();
+        let has = |name: &str| object.member(name).is_some();
         if rules
-            .companions
+            .dependent_required
             .iter()
             .any(|(name, other)| has(name) && !has(other))
             || rules
-                .dependents
+                .dependent_schemas
                 .iter()
                 .any(|(name, id)| has(name) && !self.refine(*id, object, mode, seen))
         {
@@ -321,19 +345,20 @@ impl<'a> Checker<'a> {
         let Some(id) = rules.unevaluated else {
             return true;
         };
-        let passed = json::members(object)
+        let passed = object
+            .members()
             .enumerate()
-            .all(|(index, (_, value))| seen.is_evaluated(index) || self.passes(id, value, mode));
+            .all(|(index, member)| seen.is_evaluated(index) || self.passes(id, member.value, mode));
         seen.all_evaluated = true;
         passed
     }
 }
 
 #[inline]
-fn is_within_limits(node: &Node, scalar: &str, mode: Mode) -> bool {
-    match Kind::of(scalar) {
+fn is_within_limits(node: &Node, scalar: RawJson<'_>, mode: Mode) -> bool {
+    match scalar.kind() {
         Kind::Number => {
-            limit::broken(&node.limits, scalar).is_none()
+            limit::broken(&node.limits, scalar.as_str()).is_none()
                 && (mode == Mode::Standard || node.types.respell(scalar).is_none())
         }
         Kind::String => node
@@ -344,17 +369,17 @@ fn is_within_limits(node: &Node, scalar: &str, mode: Mode) -> bool {
     }
 }
 
-fn string(rules: &StringRules, string: &str) -> bool {
+fn string(rules: &StringRules, string: RawJson<'_>) -> bool {
     // A character takes 1 to 12 bytes of JSON, which settles most lengths without counting.
-    let bytes = string.len().saturating_sub(2);
+    let bytes = string.size().saturating_sub(2);
     let surely_fits = rules.length.allows(bytes) && rules.length.allows(bytes.div_ceil(12));
-    if !surely_fits && !rules.length.allows(json::length(string)) {
+    if !surely_fits && !rules.length.allows(string.char_count()) {
         return false;
     }
     if rules.pattern.is_none() && rules.format.is_none() {
         return true;
     }
-    let text = json::text(string);
+    let text = string.text();
     rules.format.is_none_or(|format| (format.allows)(&text))
         && rules
             .pattern

@@ -11,9 +11,9 @@ use super::limit::{self, Limit, Relation};
 use super::node::{
     ArrayRules, Condition, Count, Id, Node, ObjectRules, Property, ROOT, StringRules, Types, Union,
 };
-use super::pattern::Pattern;
 use super::values::{restrict, types, unit_variants};
 use crate::reference::{Document, Identity, Place};
+use mcp_runtime_syntax::Pattern;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -239,17 +239,17 @@ impl<'a> Compiler<'a> {
         for name in self.list("required")? {
             mention(as_name(name)?, true);
         }
-        let (mut companions, mut dependents) = (Vec::new(), Vec::new());
+        let (mut dependent_required, mut dependent_schemas) = (Vec::new(), Vec::new());
         for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
             for (name, dependency) in self.entries(keyword)? {
                 mention(name, false);
                 let Value::Array(others) = dependency else {
-                    dependents.push((name.clone(), self.child(dependency)));
+                    dependent_schemas.push((name.clone(), self.child(dependency)));
                     continue;
                 };
                 for other in others {
                     mention(as_name(other)?, false);
-                    companions.push((name.clone(), as_name(other)?.to_owned()));
+                    dependent_required.push((name.clone(), as_name(other)?.to_owned()));
                 }
             }
         }
@@ -268,8 +268,8 @@ impl<'a> Compiler<'a> {
             additional: self.optional("additionalProperties"),
             unevaluated: self.optional("unevaluatedProperties"),
             names: self.optional("propertyNames"),
-            companions,
-            dependents,
+            dependent_required,
+            dependent_schemas,
         })
     }
 

@@ -13,7 +13,7 @@ pub(super) fn analyse(nodes: &mut [Node]) -> Result<(), String> {
     for id in 0..nodes.len() {
         height(nodes, id, LONGEST_CHAIN, &mut heights)
             .ok_or("the schema refers to itself without descending into the value, or chains too many references")?;
-        nodes[id].simple = spare(nodes, id, FEW).is_some();
+        nodes[id].simple = allowance_left(nodes, id, FEW).is_some();
     }
     Ok(())
 }
@@ -31,7 +31,7 @@ fn height(nodes: &[Node], id: Id, room: usize, known: &mut [Option<usize>]) -> O
 }
 
 /// What is left of `allowance` after visiting all that `id` leads to, if that is all simple.
-fn spare(nodes: &[Node], id: Id, allowance: usize) -> Option<usize> {
+fn allowance_left(nodes: &[Node], id: Id, allowance: usize) -> Option<usize> {
     let node = &nodes[id];
     if node.not.is_some()
         || node.condition.is_some()
@@ -41,6 +41,6 @@ fn spare(nodes: &[Node], id: Id, allowance: usize) -> Option<usize> {
     }
     node.in_place()
         .try_fold(allowance.checked_sub(1)?, |left, next| {
-            spare(nodes, next, left)
+            allowance_left(nodes, next, left)
         })
 }

@@ -5,12 +5,12 @@
 mod check;
 mod compile;
 mod decimal;
+mod equality;
 mod format;
 mod graph;
-mod json;
 mod limit;
 mod node;
-mod pattern;
+mod options;
 mod problems;
 mod repair;
 mod seen;
@@ -18,31 +18,11 @@ mod values;
 
 use serde_json::Value;
 
-use super::DateOrder;
+use crate::json::RawJson;
 use check::Checker;
 use node::{Node, ROOT};
-use problems::Problems;
-
-/// How forgiving a [`Validator`] is.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Repair what has one meaning, rather than only explain it.
-    pub repair: bool,
-    /// Drop unknown names, rather than refuse them.
-    pub ignore_unknown: bool,
-    /// How to read `03/04/2026`.
-    pub date_order: Option<DateOrder>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            repair: true,
-            ignore_unknown: false,
-            date_order: None,
-        }
-    }
-}
+pub use options::Options;
+pub use problems::Problems;
 
 /// A compiled JSON Schema.
 #[derive(Debug)]
@@ -50,6 +30,8 @@ pub struct Validator {
     nodes: Vec<Node>,
     /// Several schemas may describe one value, each knowing only some of its names.
     layered: bool,
+    /// Some node [negates](Node::negates), so repeated keys need a check of their own.
+    negates: bool,
 }
 
 impl Validator {
@@ -57,21 +39,35 @@ impl Validator {
     pub fn new(schema: &Value) -> Result<Self, String> {
         let nodes = compile::compile(schema)?;
         let layered = nodes.iter().any(Node::is_layered);
-        Ok(Self { nodes, layered })
+        let negates = nodes.iter().any(Node::negates);
+        Ok(Self {
+            nodes,
+            layered,
+            negates,
+        })
     }
 
-    /// Whether the well-formed `json` is valid, and fit for serde as it stands.
-    pub fn accepts(&self, json: &str, options: &Options) -> bool {
-        let json = json.trim_ascii();
-        // The streaming check judges names one schema at a time, which is too harsh on layers.
-        Checker::new(&self.nodes, json.len()).is_clean(ROOT, json)
-            || (self.layered
-                && repair::repair(&self.nodes, json, options)
-                    .is_ok_and(|repaired| repaired == json))
+    /// Whether `json` is valid, and fit for serde as it stands.
+    pub fn accepts(&self, json: RawJson<'_>, options: &Options) -> bool {
+        let json = trim(json);
+        let mut checker = Checker::new(&self.nodes, json.size());
+        if checker.is_clean(ROOT, json) {
+            return !self.negates || checker.is_valid_as_read(json);
+        }
+        // The streaming check looks for unknown names one schema at a time, so it refuses a name that
+        // only another schema of the same value knows. Repair considers all of them together.
+        self.layered
+            && self
+                .repair(json, options)
+                .is_ok_and(|repaired| repaired == json.as_str())
     }
 
-    /// The well-formed `json` made valid, or everything that is wrong with it.
-    pub fn repair(&self, json: &str, options: &Options) -> Result<String, Problems> {
-        repair::repair(&self.nodes, json.trim_ascii(), options).map(String::from)
+    /// The text of `json` made valid, or everything that is wrong with it.
+    pub fn repair(&self, json: RawJson<'_>, options: &Options) -> Result<String, Problems> {
+        repair::repair(&self.nodes, trim(json), options, self.negates)
     }
+}
+
+fn trim(json: RawJson<'_>) -> RawJson<'_> {
+    RawJson::trusted(json.as_str().trim_ascii())
 }

@@ -1,10 +1,11 @@
 //! A compiled schema: one [`Node`] for each subschema, joined by position.
 
 use super::decimal::{self, Decimal};
+use super::equality;
 use super::format::Format;
-use super::json::{self, Kind};
 use super::limit::Limit;
-use super::pattern::Pattern;
+use crate::json::{Kind, RawJson, RawJsonBuf};
+use mcp_runtime_syntax::Pattern;
 
 pub(super) type Id = usize;
 pub(super) const ROOT: Id = 0;
@@ -36,15 +37,15 @@ impl Node {
             .iter()
             .flat_map(|c| [Some(c.test), c.then, c.otherwise])
             .flatten();
-        let dependents = self
+        let dependent_schemas = self
             .object
             .iter()
-            .flat_map(|object| &object.dependents)
+            .flat_map(|object| &object.dependent_schemas)
             .map(|(_, id)| id);
         self.all
             .iter()
             .chain(branches)
-            .chain(dependents)
+            .chain(dependent_schemas)
             .copied()
             .chain(self.not)
             .chain(condition)
@@ -53,21 +54,32 @@ impl Node {
     /// Whether the contents of a value can fall under two schemas at once.
     pub(super) fn is_layered(&self) -> bool {
         let own = self.object.as_ref().map_or(0, |object| {
-            1 + object.patterns.len() + object.dependents.len()
+            1 + object.patterns.len() + object.dependent_schemas.len()
         });
         let layers = own + usize::from(self.array.is_some()) + self.all.len() + self.unions.len();
         layers > 1 || self.condition.is_some()
     }
 
+    /// Whether the node acts on a subschema's failure, so that a stricter check of that subschema can
+    /// let more through.
+    pub(super) fn negates(&self) -> bool {
+        self.not.is_some()
+            || self.condition.is_some()
+            || self
+                .array
+                .as_ref()
+                .is_some_and(|array| array.contains.is_some())
+    }
+
     /// Whether `enum` and `const` allow `value`.
     #[inline]
-    pub(super) fn lists(&self, value: &str) -> bool {
+    pub(super) fn allows_value(&self, value: RawJson<'_>) -> bool {
         let Some(values) = &self.values else {
             return true;
         };
-        match Kind::of(value) {
+        match value.kind() {
             Kind::String => {
-                let text = json::text(value);
+                let text = value.text();
                 values
                     .iter()
                     .any(|constant| constant.text.as_deref() == Some(&*text))
@@ -106,11 +118,14 @@ impl Types {
     }
 
     #[inline]
-    pub(super) fn of(value: &str) -> Self {
-        match Kind::of(value) {
+    pub(super) fn of(value: RawJson<'_>) -> Self {
+        match value.kind() {
             Kind::Null => Self::NULL,
             Kind::Boolean => Self::BOOLEAN,
-            Kind::Number if decimal::is_plain(value) || Decimal::new(value).is_integer() => {
+            Kind::Number
+                if decimal::is_plain(value.as_str())
+                    || Decimal::new(value.as_str()).is_integer() =>
+            {
                 Self::INTEGER
             }
             Kind::Number => Self::NUMBER,
@@ -132,11 +147,12 @@ impl Types {
         Self(self.0 & other.0)
     }
 
-    /// How serde needs `value` spelt, if it is an integer in the dress of a fraction.
-    pub(super) fn respell(self, value: &str) -> Option<String> {
-        let suspect =
-            !self.has(Self::NUMBER) && Kind::of(value) == Kind::Number && !decimal::is_plain(value);
-        suspect.then(|| decimal::respell(value))?
+    /// The spelling that serde reads as an integer, if `value` is one written as `1.0` or `1e2`.
+    pub(super) fn respell(self, value: RawJson<'_>) -> Option<RawJsonBuf> {
+        let suspect = !self.has(Self::NUMBER)
+            && value.kind() == Kind::Number
+            && !decimal::is_plain(value.as_str());
+        suspect.then(|| decimal::respell(value.as_str()).map(RawJsonBuf::trusted))?
     }
 }
 
@@ -148,20 +164,20 @@ impl Default for Types {
 
 #[derive(Debug)]
 pub(super) struct Constant {
-    pub(super) json: String,
-    /// What it says, if it is a string.
+    pub(super) json: RawJsonBuf,
+    /// The content, if it is a string.
     pub(super) text: Option<String>,
 }
 
 impl Constant {
-    pub(super) fn equals(&self, value: &str) -> bool {
-        match Kind::of(value) {
-            kind if kind != Kind::of(&self.json) => false,
-            Kind::Null | Kind::Boolean => self.json == value,
-            Kind::Number => Decimal::new(value)
-                .compare(Decimal::new(&self.json))
+    pub(super) fn equals(&self, value: RawJson<'_>) -> bool {
+        match value.kind() {
+            kind if kind != self.json.raw().kind() => false,
+            Kind::Null | Kind::Boolean => self.json.raw() == value,
+            Kind::Number => Decimal::new(value.as_str())
+                .compare(Decimal::new(self.json.raw().as_str()))
                 .is_eq(),
-            _ => json::canonical(value) == json::canonical(&self.json),
+            _ => equality::canonical(value) == equality::canonical(self.json.raw()),
         }
     }
 }
@@ -220,9 +236,9 @@ pub(super) struct ObjectRules {
     pub(super) unevaluated: Option<Id>,
     pub(super) names: Option<Id>,
     /// `dependentRequired`: the first name needs the second.
-    pub(super) companions: Vec<(String, String)>,
+    pub(super) dependent_required: Vec<(String, String)>,
     /// `dependentSchemas`.
-    pub(super) dependents: Vec<(String, Id)>,
+    pub(super) dependent_schemas: Vec<(String, Id)>,
 }
 
 impl ObjectRules {

@@ -4,7 +4,7 @@ use std::fmt;
 
 const MOST_PROBLEMS: usize = 20;
 const MOST_LISTED: usize = 40;
-const LONGEST_ECHO: usize = 60;
+const LONGEST_EXCERPT: usize = 60;
 
 /// Every problem found. Displays as one line, or as a list with a problem on each line.
 #[derive(Clone, Debug, Default)]
@@ -84,8 +84,8 @@ impl Path<'_> {
     fn steps(&self) -> String {
         match self {
             Self::Root => String::new(),
-            Self::Member(Self::Root, name) => echo(name),
-            Self::Member(parent, name) => format!("{}.{}", parent.steps(), echo(name)),
+            Self::Member(Self::Root, name) => excerpt(name),
+            Self::Member(parent, name) => format!("{}.{}", parent.steps(), excerpt(name)),
             Self::Item(parent, index) => format!("{}[{index}]", parent.steps()),
         }
     }
@@ -94,7 +94,7 @@ impl Path<'_> {
 impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let steps = self.steps();
-        match (self, steps.char_indices().nth_back(3 * LONGEST_ECHO)) {
+        match (self, steps.char_indices().nth_back(3 * LONGEST_EXCERPT)) {
             (Self::Root, _) => f.write_str("the arguments"),
             (_, Some((start, _))) => write!(f, "`…{}`", &steps[start..]),
             (_, None) => write!(f, "`{steps}`"),
@@ -103,21 +103,20 @@ impl fmt::Display for Path<'_> {
 }
 
 /// The start of something that was sent, on one line.
-pub(super) fn echo(text: &str) -> String {
+pub(super) fn excerpt(text: &str) -> String {
     let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let mut start: String = characters.by_ref().take(LONGEST_ECHO).collect();
+    let mut start: String = characters.by_ref().take(LONGEST_EXCERPT).collect();
     start.extend(characters.next().map(|_| '…'));
     start
 }
 
 /// `a, b, c`, cut short if there are many.
 pub(super) fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    let mut items = items.into_iter();
-    let mut shown: Vec<_> = items
-        .by_ref()
-        .take(MOST_LISTED)
-        .map(|item| item.to_string())
-        .collect();
+    list_strings(&mut items.into_iter().map(|item| item.to_string()))
+}
+
+fn list_strings(items: &mut dyn Iterator<Item = String>) -> String {
+    let mut shown: Vec<_> = items.take(MOST_LISTED).collect();
     match items.count() {
         0 => {}
         more => shown.push(format!("and {more} more")),

@@ -1,30 +1,50 @@
-//! What the schemas of one object or array have made of its contents.
+//! Which members or items of one value its schemas have described.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-/// A set of names, which allocates only for a large map or an escaped name.
+/// Distinct names, numbered in order. It allocates only for a large map or an escaped name.
 #[derive(Default)]
 pub(super) struct Names<'a> {
     few: [Option<&'a str>; 8],
-    many: Option<HashSet<Cow<'a, str>>>,
+    many: Option<HashMap<Cow<'a, str>, usize>>,
+    len: usize,
 }
 
 impl<'a> Names<'a> {
-    /// Adds `name`, and says whether it is new.
-    pub(super) fn insert(&mut self, name: Cow<'a, str>) -> bool {
-        if self.few.contains(&Some(&name)) {
-            return false;
+    /// Adds `name`, or gives its number if it is there already.
+    pub(super) fn insert(&mut self, name: Cow<'a, str>) -> Option<usize> {
+        if let Some(number) = self.few.iter().position(|known| *known == Some(&name)) {
+            return Some(number);
         }
-        if let (Cow::Borrowed(name), None, Some(slot)) = (
-            &name,
-            &self.many,
-            self.few.iter_mut().find(|slot| slot.is_none()),
-        ) {
+        if let (Cow::Borrowed(name), None, Some(slot)) =
+            (&name, &self.many, self.few.get_mut(self.len))
+        {
             *slot = Some(name);
-            return true;
+        } else {
+            let number = *self
+                .many
+                .get_or_insert_default()
+                .entry(name)
+                .or_insert(self.len);
+            if number < self.len {
+                return Some(number);
+            }
         }
-        self.many.get_or_insert_default().insert(name)
+        self.len += 1;
+        None
+    }
+
+    pub(super) fn contains(&self, name: &str) -> bool {
+        self.few.contains(&Some(name))
+            || self
+                .many
+                .as_ref()
+                .is_some_and(|many| many.contains_key(name))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 }
 

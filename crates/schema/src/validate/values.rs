@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::node::{Constant, Node, Types};
+use super::seen::Names;
+use crate::json::RawJsonBuf;
 
 pub(super) fn types(names: &Value) -> Result<Types, String> {
     let names = names
@@ -19,18 +21,18 @@ pub(super) fn types(names: &Value) -> Result<Types, String> {
 /// Narrows `node` to `values`.
 pub(super) fn restrict<'a>(node: &mut Node, values: impl IntoIterator<Item = &'a Value>) {
     let constant = |value: &Value| Constant {
-        json: value.to_string(),
+        json: RawJsonBuf::trusted(value.to_string()),
         text: value.as_str().map(str::to_owned),
     };
     let values: Vec<_> = values
         .into_iter()
         .map(constant)
-        .filter(|constant| node.lists(&constant.json))
+        .filter(|constant| node.allows_value(constant.json.raw()))
         .collect();
     node.types = node
         .types
         .and(values.iter().fold(Types::NONE, |types, constant| {
-            types.or(Types::of(&constant.json))
+            types.or(Types::of(constant.json.raw()))
         }));
     node.values = Some(values);
 }
@@ -54,9 +56,9 @@ pub(super) fn unit_variants(branches: &[Value]) -> Option<Vec<&Value>> {
             return None;
         }
     }
-    let distinct = names
-        .iter()
-        .map(|name| name.as_str())
-        .collect::<Option<std::collections::HashSet<_>>>()?;
+    let mut distinct = Names::default();
+    for name in &names {
+        distinct.insert(name.as_str()?.into());
+    }
     (distinct.len() == names.len()).then_some(names)
 }

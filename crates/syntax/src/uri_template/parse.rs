@@ -59,6 +59,28 @@ impl Operator {
     }
 }
 
+/// The variables of a function's template, which must have a scheme and repeat no name. A fixed URI has none.
+pub fn distinct_variables(template: &str) -> Result<Vec<String>, String> {
+    let scheme = template.split_once(':').map_or("", |(scheme, _)| scheme);
+    let in_scheme = |c: char| c.is_ascii_alphanumeric() || "+-.".contains(c);
+    if !scheme.starts_with(|c: char| c.is_ascii_alphabetic()) || !scheme.chars().all(in_scheme) {
+        return Err("a URI starts with a scheme and a colon, as in \"stock://{sku}\"".to_owned());
+    }
+    let mut names = Vec::new();
+    for part in parts(template)? {
+        let Part::Expression(expression) = part else {
+            continue;
+        };
+        for Variable { name, .. } in expression.variables {
+            if names.contains(&name) {
+                return Err(format!("the variable `{name}` appears twice; rename one"));
+            }
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
 pub(super) fn parts(template: &str) -> Result<Vec<Part>, String> {
     let mut parts = Vec::new();
     let mut rest = template;
@@ -78,9 +100,10 @@ pub(super) fn parts(template: &str) -> Result<Vec<Part>, String> {
         let body;
         (body, rest) = tail
             .strip_prefix('{')
-            .ok_or("a `}` has no `{`")?
+            .ok_or("this URI template has a `}` with no `{` before it")?
             .split_once('}')
-            .ok_or("a `{` has no `}`")?;
+            .filter(|(inside, _)| !inside.contains('{'))
+            .ok_or("this URI template has a `{` that is never closed; add a `}`")?;
         parts.push(Part::Expression(expression(body)?));
     }
     Ok(parts)
@@ -99,17 +122,15 @@ fn expression(body: &str) -> Result<Expression, String> {
     };
     let variables = body[usize::from(operator != Operator::Simple)..]
         .split(',')
-        .map(variable);
-    let variables = variables
-        .collect::<Result<_, _>>()
-        .map_err(|reason| format!("in `{{{body}}}`, {reason}"))?;
+        .map(|text| variable(text, body));
+    let variables = variables.collect::<Result<_, _>>()?;
     Ok(Expression {
         operator,
         variables,
     })
 }
 
-fn variable(text: &str) -> Result<Variable, String> {
+fn variable(text: &str, expression: &str) -> Result<Variable, String> {
     let (name, explode, prefix) = match (text.split_once(':'), text.strip_suffix('*')) {
         (Some((name, length)), _) => {
             let length = length
@@ -119,20 +140,31 @@ fn variable(text: &str) -> Result<Variable, String> {
             (
                 name,
                 false,
-                Some(length.ok_or("the length after `:` must be from 1 to 9999")?),
+                Some(length.ok_or_else(|| {
+                    format!("in `{{{expression}}}`, the length after `:` must be from 1 to 9999")
+                })?),
             )
         }
         (None, Some(name)) => (name, true, None),
         (None, None) => (text, false, None),
     };
-    let is_word = |word: &str| {
-        !word.is_empty()
-            && word
-                .chars()
-                .all(|c| c.is_alphanumeric() || c == '_' || c == '%')
-    };
-    if !name.split('.').all(is_word) {
-        return Err("a variable needs a name of letters, digits and `_`".to_owned());
+    if let Some(name) = name.strip_prefix('*') {
+        return Err(format!(
+            "write `{{+{name}}}` for a variable that may contain `/`"
+        ));
+    }
+    if let Some(bad) = name
+        .chars()
+        .find(|c| !c.is_alphanumeric() && !"_.%".contains(*c))
+    {
+        return Err(format!(
+            "a variable's name cannot contain {bad:?}; use letters, digits and `_`"
+        ));
+    }
+    if name.split('.').any(str::is_empty) {
+        return Err(format!(
+            "`{{{expression}}}` lacks a variable's name; write one such as `{{sku}}`"
+        ));
     }
     Ok(Variable {
         name: name.to_owned(),

@@ -194,3 +194,28 @@ fn an_expansion_matches_its_own_values() {
         assert_eq!(normalize(&normalize(a)), normalize(a));
     }
 }
+
+#[test]
+fn a_functions_template_has_a_scheme_and_distinct_variables() {
+    assert_eq!(
+        super::distinct_variables("x://mes données/a").unwrap(),
+        [""; 0]
+    );
+    assert_eq!(
+        super::distinct_variables("x://{a}/{+b}{?c,d*}").unwrap(),
+        ["a", "b", "c", "d"]
+    );
+    for text in [
+        "{a}",
+        "/a/b",
+        "x://{",
+        "x://}",
+        "x://{}",
+        "x://{a b}",
+        "x://{a}/{a}",
+        "x://{{a}}",
+        "x://{=a}",
+    ] {
+        assert!(super::distinct_variables(text).is_err(), "{text}");
+    }
+}

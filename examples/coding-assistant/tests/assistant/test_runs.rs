@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use coding_assistant::TestReport;
 use mcp_runtime::testing::TestClient;
-use tokio::time::{sleep, timeout};
+use test_support::eventually_async;
 
 use crate::Scratch;
 
@@ -15,20 +15,9 @@ async fn run_tests(client: &TestClient) -> TestReport {
     client.call("run_tests", ()).await.unwrap()
 }
 
-async fn until(what: &str, condition: impl Fn() -> bool) {
-    let waiting = async {
-        while !condition() {
-            sleep(Duration::from_millis(20)).await;
-        }
-    };
-    timeout(AMPLE, waiting)
-        .await
-        .unwrap_or_else(|_| panic!("gave up waiting until {what}"));
-}
-
 async fn assert_the_sleeper_dies(scratch: &Scratch) {
     let pid = scratch.get("pid");
-    until("the sleeper is dead", || {
+    eventually_async("the sleeper is dead", async || {
         let state = Command::new("ps")
             .args(["-o", "stat=", "-p", pid.trim()])
             .output()
@@ -84,7 +73,7 @@ async fn cancelling_kills_the_whole_process_group() {
     let client = scratch.client_testing_with(&format!("{START_A_SLEEPER}; wait"), AMPLE);
     tokio::select! {
         report = run_tests(&client) => panic!("the tests ended by themselves: {report:?}"),
-        () = until("the sleeper has started", || scratch.path("pid").exists()) => {}
+        () = eventually_async("the sleeper has started", async || scratch.path("pid").exists()) => {}
     }
     assert_the_sleeper_dies(&scratch).await;
 }
@@ -111,7 +100,10 @@ async fn the_tests_do_not_outlive_a_killed_server() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    until("the sleeper has started", || scratch.path("pid").exists()).await;
+    eventually_async("the sleeper has started", async || {
+        scratch.path("pid").exists()
+    })
+    .await;
     server.kill().and_then(|()| server.wait()).unwrap();
     assert_the_sleeper_dies(&scratch).await;
 }

@@ -234,7 +234,7 @@ impl CallRunner {
             ignore_unknown: settings.ignore_unknown,
             date_order: settings.date_order,
         };
-        let arguments = call.arguments.raw().as_str();
+        let arguments = call.arguments.raw();
         if !entry.validator.accepts(arguments, &options) {
             let repaired = entry
                 .validator

@@ -1,4 +1,4 @@
-//! Lets in the HTTP requests that bring a good bearer token.
+//! Admits the HTTP requests that bring a good bearer token.
 
 use std::sync::Arc;
 
@@ -17,22 +17,22 @@ use crate::transport::http::{Authenticator, Response, respond};
 
 const LACKS_SCOPE: &str = "the token lacks a scope that this request needs";
 
-pub(super) struct BearerGate {
-    pub endpoint: Door,
+pub(super) struct BearerAuthenticator {
+    pub endpoint: ProtectedResource,
     /// For `legacy_paths`, where they are a resource of their own.
-    pub legacy: Option<Door>,
+    pub legacy: Option<ProtectedResource>,
     pub legacy_paths: [String; 2],
     pub scopes: Scopes,
 }
 
 /// One URL that clients may know the server by.
-pub(super) struct Door {
+pub(super) struct ProtectedResource {
     pub verifier: Arc<dyn AnyVerifier>,
     /// None without an issuer to send clients to.
     pub metadata: Option<Metadata>,
 }
 
-impl Door {
+impl ProtectedResource {
     fn challenge<'a>(
         &'a self,
         problem: Problem,
@@ -48,7 +48,7 @@ impl Door {
     }
 }
 
-impl Authenticator for BearerGate {
+impl Authenticator for BearerAuthenticator {
     fn public(&self, head: &Parts) -> Option<Response> {
         let path = head.uri.path().trim_end_matches('/');
         if !path.starts_with(WELL_KNOWN) || !matches!(head.method, Method::GET | Method::HEAD) {
@@ -58,7 +58,7 @@ impl Authenticator for BearerGate {
         let mut all = [&self.endpoint]
             .into_iter()
             .chain(&self.legacy)
-            .filter_map(|door| door.metadata.as_ref());
+            .filter_map(|resource| resource.metadata.as_ref());
         let metadata = all.find(|metadata| path == metadata.path || path == WELL_KNOWN)?;
         Some(respond::json(StatusCode::OK, metadata.document.clone()))
     }
@@ -68,15 +68,15 @@ impl Authenticator for BearerGate {
         head: &'a Parts,
     ) -> BoxFuture<'a, Result<Arc<Principal>, Response>> {
         Box::pin(async move {
-            let door = self.door(head.uri.path());
+            let resource = self.resource(head.uri.path());
             let token = bearer_token(&head.headers)
-                .map_err(|(problem, why)| self.turn_away(door, problem, why))?;
-            let verdict = door.verifier.verify_boxed(token).await;
+                .map_err(|(problem, why)| self.unauthorized(resource, problem, why))?;
+            let verdict = resource.verifier.verify_boxed(token).await;
             let mut principal =
-                verdict.map_err(|rejection| self.reject(door, &rejection, token))?;
+                verdict.map_err(|rejection| self.reject(resource, &rejection, token))?;
             self.scopes.widen(&mut principal);
             if !self.scopes.admit(&principal) {
-                return Err(door
+                return Err(resource
                     .challenge(
                         Problem::InsufficientScope,
                         LACKS_SCOPE,
@@ -99,8 +99,8 @@ impl Authenticator for BearerGate {
     }
 }
 
-impl BearerGate {
-    fn door(&self, path: &str) -> &Door {
+impl BearerAuthenticator {
+    fn resource(&self, path: &str) -> &ProtectedResource {
         let is_legacy = self
             .legacy_paths
             .iter()
@@ -111,22 +111,22 @@ impl BearerGate {
             .unwrap_or(&self.endpoint)
     }
 
-    fn turn_away(&self, door: &Door, problem: Problem, why: &str) -> Response {
-        let scopes = if door.metadata.is_some() {
+    fn unauthorized(&self, resource: &ProtectedResource, problem: Problem, why: &str) -> Response {
+        let scopes = if resource.metadata.is_some() {
             self.scopes.supported.join(" ")
         } else {
             String::new()
         };
-        door.challenge(problem, why, &scopes).response()
+        resource.challenge(problem, why, &scopes).response()
     }
 
-    fn reject(&self, door: &Door, rejection: &Rejection, token: &str) -> Response {
+    fn reject(&self, resource: &ProtectedResource, rejection: &Rejection, token: &str) -> Response {
         let reason = without(token, rejection.to_string());
         match rejection.fault {
             Fault::Token => {
                 let reason = excerpt(&reason);
                 tracing::debug!(reason, "a token was refused");
-                self.turn_away(door, Problem::InvalidToken, &reason)
+                self.unauthorized(resource, Problem::InvalidToken, &reason)
             }
             Fault::Verifier => {
                 tracing::warn!(cause = reason, "a token could not be checked");

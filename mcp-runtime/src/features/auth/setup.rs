@@ -1,8 +1,8 @@
-//! Makes the gate that the settings ask for. Anything half set or at odds stops the server.
+//! Makes the authenticator that the settings ask for. Anything half set or at odds stops the server.
 
 use std::sync::Arc;
 
-use super::bearer::{BearerGate, Door};
+use super::bearer::{BearerAuthenticator, ProtectedResource};
 use super::jwt::JwtVerifier;
 use super::resource::Resource;
 use super::scopes::Scopes;
@@ -23,7 +23,7 @@ pub(crate) fn authenticator(server: &mut Server) -> Result<Option<Arc<dyn Authen
     Ok(gate.map(|gate| Arc::new(gate) as _))
 }
 
-fn build(server: &mut Server) -> Result<Option<BearerGate>, String> {
+fn build(server: &mut Server) -> Result<Option<BearerAuthenticator>, String> {
     let token = StaticToken::from_environment()?;
     let own = server.options.get::<OwnVerifier>().map(|own| own.0.clone());
     let auth = &server.config.settings.auth;
@@ -49,7 +49,7 @@ fn build(server: &mut Server) -> Result<Option<BearerGate>, String> {
             return Err("an issuer needs --resource (auth.resource): this server's public URL, such as https://mcp.example.com/mcp".into());
         }
         (None, _, Some(verifier)) => (
-            Door {
+            ProtectedResource {
                 verifier,
                 metadata: None,
             },
@@ -66,7 +66,7 @@ fn build(server: &mut Server) -> Result<Option<BearerGate>, String> {
     http.allowed_hosts.extend(host);
     let legacy_paths =
         [&http.sse_path, &http.messages_path].map(|path| path.trim_end_matches('/').to_owned());
-    Ok(Some(BearerGate {
+    Ok(Some(BearerAuthenticator {
         endpoint,
         legacy,
         legacy_paths,
@@ -74,14 +74,14 @@ fn build(server: &mut Server) -> Result<Option<BearerGate>, String> {
     }))
 }
 
-/// The endpoint's door, and the legacy transport's if it has a URL of its own.
+/// The endpoint's resource, and the legacy transport's if it has a URL of its own.
 fn oauth_doors(
     server: &Server,
     issuer: &str,
     resource: &Resource,
     own: Option<Arc<dyn AnyVerifier>>,
     scopes: &Scopes,
-) -> Result<(Door, Option<Door>), String> {
+) -> Result<(ProtectedResource, Option<ProtectedResource>), String> {
     let settings = &server.config.settings;
     let issuer_url = parse_issuer(issuer)?;
     let verifier_for: VerifierForAudiences = match own {
@@ -92,15 +92,15 @@ fn oauth_doors(
         }
     };
     let mut audiences = settings.auth.audiences.clone();
-    let mut door = |resource: &Resource| {
+    let mut resource = |resource: &Resource| {
         audiences.extend(resource.spellings());
-        Door {
+        ProtectedResource {
             verifier: verifier_for(&audiences),
             metadata: Some(resource.metadata(&settings.name, issuer, &scopes.supported)),
         }
     };
-    // In this order, a token for the endpoint opens both doors, and one for the stream only its own.
-    let endpoint = door(resource);
+    // In this order, a token for the endpoint is good at both URLs, and one for `/sse` only there.
+    let endpoint = resource(resource);
     let legacy = resource.sibling(&settings.http.path, &settings.http.sse_path);
-    Ok((endpoint, legacy.as_ref().map(door)))
+    Ok((endpoint, legacy.as_ref().map(resource)))
 }

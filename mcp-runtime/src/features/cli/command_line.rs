@@ -10,7 +10,7 @@ use tracing::Level;
 use super::commands::{Install, Request};
 use super::config;
 use crate::Settings;
-use crate::features::main::{Building, ExitError, build, exit_code, serve};
+use crate::features::main::{ExitError, ServerFuture, build, exit_code, serve};
 use crate::server::IntoServer;
 use crate::settings::Transport;
 use crate::transport::stdio::Streams;
@@ -102,12 +102,12 @@ impl Cli {
     /// An `async fn` is compiled in the crate that awaits it. The box keeps that work out of the user's.
     pub(super) fn run_boxed(
         self,
-        building: Building<'_>,
+        building: ServerFuture<'_>,
     ) -> Pin<Box<dyn Future<Output = ExitCode> + '_>> {
         Box::pin(async { exit_code(self.execute(building).await) })
     }
 
-    async fn execute(mut self, building: Building<'_>) -> Result<(), ExitError> {
+    async fn execute(mut self, building: ServerFuture<'_>) -> Result<(), ExitError> {
         let request = match self.command.take() {
             Some(Command::Install(install)) => return self.install(&install),
             Some(Command::Request(request)) => Some(request),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{Arg, ArgMatches, Args, FromArgMatches};
 
 use super::command_line::Cli;
-use crate::features::main::{Building, become_worker_if_asked, block_on};
+use crate::features::main::{ServerFuture, become_worker_if_asked, block_on};
 use crate::server::IntoServer;
 
 // What is generic here is compiled again at each edit of the user's program, so it is kept thin.
@@ -41,7 +41,7 @@ fn parse(add_theirs: Option<fn(clap::Command) -> clap::Command>) -> (Cli, ArgMat
     (cli, matches)
 }
 
-fn run(cli: Cli, building: Building<'_>) -> ExitCode {
+fn run(cli: Cli, building: ServerFuture<'_>) -> ExitCode {
     block_on(cli.run_boxed(building))
 }
 

@@ -5,21 +5,33 @@
 //! process. A script calls tools as the same caller, and only what it logs or returns goes back.
 //! The limits are in [`settings::CodeMode`](crate::settings::CodeMode).
 
-mod pool;
-mod script;
+mod host;
 mod search;
 mod setup;
 mod tools;
-mod wire;
-mod worker;
 
 use self::search::AnyRanker;
 pub use self::search::{Candidate, KeywordRanker, Ranker};
 pub(crate) use self::setup::install;
-pub use self::worker::worker_entry;
 use crate::Server;
 
-/// The ranker that the builder leaves for start-up.
+/// Lets this executable act as the worker process that runs scripts.
+///
+/// `#[mcp_runtime::main]` calls it for you. A program with a `main` of its own calls it on the
+/// first line. In a worker it never returns; otherwise it returns at once.
+///
+/// ```
+/// # #[allow(clippy::needless_doctest_main)]
+/// fn main() {
+///     mcp_runtime::code_mode::worker_entry();
+///     // The rest of the program.
+/// }
+/// ```
+pub fn worker_entry() {
+    mcp_runtime_sandbox::worker_entry();
+}
+
+/// What [`Server::ranker`] was given.
 struct ChosenRanker(Box<dyn AnyRanker>);
 
 impl Server {

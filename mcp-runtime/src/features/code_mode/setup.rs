@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::pool::Pool;
-use super::tools::{RUN_CODE, SEARCH_TOOLS, TwoTools};
-use super::wire::WorkerLimits;
-use super::{ChosenRanker, KeywordRanker, worker};
+use mcp_runtime_sandbox::{Limits, Sandbox, has_worker_entry};
+
+use super::tools::{CodeModeView, RUN_CODE, SEARCH_TOOLS};
+use super::{ChosenRanker, KeywordRanker};
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::{Error, Server};
 
@@ -22,19 +22,19 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
     let settings = &mut server.config.settings.code_mode;
     settings.replay_size = settings.replay_size.min(most_replay);
 
-    let limits = WorkerLimits {
-        memory_bytes: settings.memory_size,
-        stack_bytes: settings.stack_size,
-        output_bytes: settings.output_size,
-        // The server's own timer comes first, and gives the clearer error.
-        cpu_seconds: settings.compute_time.as_secs().min(u32::MAX.into()) + 3,
+    let limits = Limits {
+        script_time: settings.script_time,
+        compute_time: settings.compute_time,
+        memory_size: settings.memory_size,
+        stack_size: settings.stack_size,
+        output_size: settings.output_size,
+        replay_size: settings.replay_size,
+        calls: settings.calls,
+        concurrent_calls: settings.concurrent_calls,
+        workers: settings.workers,
+        standby_workers: settings.standby_workers,
     };
-    let pool = Pool::new(
-        settings.worker_program.clone(),
-        limits,
-        settings.workers,
-        settings.standby_workers,
-    );
+    let sandbox = Sandbox::new(settings.worker_program.clone(), limits);
     let ranker = server
         .options
         .get()
@@ -43,7 +43,7 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
         tools: true,
         ..ServerCapabilities::default()
     });
-    let tools = TwoTools::new(&server.config, pool, ranker)?;
+    let tools = CodeModeView::new(&server.config, sandbox, ranker)?;
     server.config.slots.tool_view = Some(Box::new(tools));
     Ok(())
 }
@@ -56,7 +56,7 @@ fn mistakes(server: &Server) -> Vec<String> {
         Some(program) if !program.is_file() => {
             mistakes.push(format!("code_mode.worker_program: {} is not a file", program.display()));
         }
-        None if !worker::has_entry() => mistakes.push(
+        None if !has_worker_entry() => mistakes.push(
             "code mode runs scripts in copies of this program: make `mcp_runtime::code_mode::worker_entry();` the \
              first line of `main`, or in a test set code_mode.worker_program"
                 .to_owned(),

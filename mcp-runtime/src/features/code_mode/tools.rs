@@ -2,20 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
+use mcp_runtime_sandbox::{Outcome, Sandbox};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::pool::Pool;
 use super::search::{self, Candidate, Search};
-use super::wire::Outcome;
-use super::{ChosenRanker, script};
+use super::{ChosenRanker, host};
 use crate::catalogue::{Catalogue, Entry, ToolView};
 use crate::context::Caller;
 use crate::dispatch::{self, CallRunner, ServerConfig};
 use crate::handler::TaskSupport;
 use crate::protocol::json::Reader;
 use crate::protocol::shared::SharedJson;
-use crate::support::{BoxFuture, lock};
+use crate::support::lock;
 use crate::{
     Call, CallKind, Context, Error, ErrorKind, Revision, ServerHandle, Settings, Tool, ToolResult,
 };
@@ -29,9 +28,10 @@ const ABOUT_RUN: &str = "Run JavaScript as the body of an async function. `await
     console.log comes back, so filter and pass data in the script. Integers above 2^53 are BigInt. No imports, network, \
     files or state between runs.";
 
-pub(super) struct TwoTools {
+/// Lists `search_tools` and `run_code` in place of the catalogue's tools.
+pub(super) struct CodeModeView {
     shared: Arc<Shared>,
-    /// Without the names of the tools, which depend on who lists them.
+    /// Its description lacks the names of the tools, which `list` adds for each caller.
     search_tools: Arc<Entry>,
     run_code: Arc<Entry>,
 }
@@ -39,16 +39,16 @@ pub(super) struct TwoTools {
 struct Shared {
     handle: ServerHandle,
     settings: Settings,
-    pool: Arc<Pool>,
+    sandbox: Sandbox,
     ranker: Arc<ChosenRanker>,
     /// A catalogue, and a candidate for each of its tools.
     index: Mutex<(Arc<Catalogue>, Vec<Candidate>)>,
 }
 
-impl TwoTools {
+impl CodeModeView {
     pub(super) fn new(
         config: &ServerConfig,
-        pool: Arc<Pool>,
+        sandbox: Sandbox,
         ranker: Arc<ChosenRanker>,
     ) -> Result<Self, Error> {
         #[derive(Deserialize)]
@@ -59,7 +59,7 @@ impl TwoTools {
         let shared = Arc::new(Shared {
             handle: config.handle.clone(),
             settings: config.settings.clone(),
-            pool,
+            sandbox,
             ranker,
             index: Mutex::default(),
         });
@@ -79,11 +79,11 @@ impl TwoTools {
     }
 }
 
-impl ToolView for TwoTools {
+impl ToolView for CodeModeView {
     fn list(&self, tools: &mut Vec<Arc<Entry>>, caller: &Caller) {
         let settings = &self.shared.settings.code_mode;
         // A client that lists the tools will soon run a script.
-        self.shared.pool.refill();
+        self.shared.sandbox.warm_up();
 
         let usable = tools.iter().filter(|tool| is_usable(tool, caller));
         let names: Vec<_> = usable.map(|tool| tool.item.name()).collect();
@@ -158,27 +158,18 @@ impl Shared {
         context: Context,
         search: Search,
     ) -> Result<ToolResult, Error> {
-        self.pool.refill();
+        self.sandbox.warm_up();
         let tools = self.candidates(context.caller());
         ToolResult::structured(&search.answer(&tools, &*self.ranker.0).await?)
     }
 
     async fn run(self: Arc<Self>, context: Context, code: String) -> Result<ToolResult, Error> {
-        let make_call = |context, tool, arguments| -> BoxFuture<'_, Outcome> {
-            Box::pin(self.call(context, tool, arguments))
-        };
-        script::run(
-            &code,
-            &context,
-            &self.pool,
-            &self.settings.code_mode,
-            &make_call,
-        )
-        .await
+        let call_tool = |context, tool, arguments| self.clone().call(context, tool, arguments);
+        host::run_script(&self.sandbox, &code, context, call_tool).await
     }
 
     /// One call from a script. The error of a bad call says what the model needs to put it right.
-    async fn call(&self, context: Context, tool: String, arguments: String) -> Outcome {
+    async fn call(self: Arc<Self>, context: Context, tool: String, arguments: String) -> Outcome {
         let usable = || self.candidates(context.caller());
         let Some(entry) = self.handle.catalogue().tools.get(&tool).cloned() else {
             return Outcome::Error(unknown(&tool, &usable()));

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use tracing::Level;
 
 use super::exit::{ExitError, exit_code};
-use super::process::{Building, become_worker_if_asked, block_on, build};
+use super::process::{ServerFuture, become_worker_if_asked, block_on, build};
 use super::serve::serve;
 use crate::server::IntoServer;
 use crate::transport::stdio::Streams;
@@ -15,12 +15,12 @@ pub fn main_without_args<F: Future<Output: IntoServer>>(build: impl FnOnce() -> 
     run(Box::pin(async { build().await.into_server() }))
 }
 
-fn run(building: Building<'_>) -> ExitCode {
+fn run(building: ServerFuture<'_>) -> ExitCode {
     become_worker_if_asked();
     block_on(async { exit_code(build_and_serve(building).await) })
 }
 
-async fn build_and_serve(building: Building<'_>) -> Result<(), ExitError> {
+async fn build_and_serve(building: ServerFuture<'_>) -> Result<(), ExitError> {
     if let Some(argument) = std::env::args_os().nth(1) {
         return Err(ExitError::usage(format_args!(
             "unexpected argument {argument:?}: this server was built without mcp-runtime's `cli` \

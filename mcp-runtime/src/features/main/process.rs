@@ -14,7 +14,7 @@ use crate::Server;
 const BLOCKING_THREADS: usize = 4096;
 
 /// The user's function that builds the server, not yet started.
-pub(crate) type Building<'a> = Pin<Box<dyn Future<Output = Result<Server, String>> + 'a>>;
+pub(crate) type ServerFuture<'a> = Pin<Box<dyn Future<Output = Result<Server, String>> + 'a>>;
 
 /// Never returns in a process that code mode started to run scripts. It must come before any thread.
 pub(crate) fn become_worker_if_asked() {
@@ -42,7 +42,7 @@ pub(crate) fn block_on(program: impl Future<Output = ExitCode>) -> ExitCode {
 }
 
 /// Runs the user's function. From its first line on, what is logged at `level` or above is printed.
-pub(crate) async fn build(building: Building<'_>, level: Level) -> Result<Server, ExitError> {
+pub(crate) async fn build(building: ServerFuture<'_>, level: Level) -> Result<Server, ExitError> {
     logging::from_now_on(building, level)
         .await
         .map_err(ExitError::failure)

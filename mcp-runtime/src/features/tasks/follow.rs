@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use super::lookup::{Found, Tasks};
 use super::record::{Record, Status};
 use crate::Error;
-use crate::dispatch::slots::{Follower, Following};
+use crate::dispatch::slots::{Follower, TaskSubscription};
 use crate::protocol::{notification, rpc_error};
 use crate::session::Mail;
 
@@ -18,7 +18,10 @@ const MOST_FOLLOWED: usize = 1000;
 /// The least time between two notifications of a task that is still running.
 const PAUSE: Duration = Duration::from_millis(50);
 
-pub(super) async fn follow(tasks: Arc<Tasks>, follower: Follower) -> Result<Following, Error> {
+pub(super) async fn follow(
+    tasks: Arc<Tasks>,
+    follower: Follower,
+) -> Result<TaskSubscription, Error> {
     if follower.task_ids.len() > MOST_FOLLOWED {
         return Err(rpc_error::invalid_params(format_args!(
             "one subscription follows at most {MOST_FOLLOWED} tasks"

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::lookup::{Found, Tasks};
 use super::task::Command;
-use crate::dispatch::slots::{Answering, ProtocolExtension};
+use crate::dispatch::slots::{MethodFuture, ProtocolExtension};
 use crate::protocol::capabilities::TASKS_EXTENSION;
 use crate::protocol::result::ServerResult;
 use crate::protocol::{envelope, question, rpc_error};
@@ -33,7 +33,7 @@ impl ProtocolExtension for Arc<Tasks> {
         TASKS_EXTENSION
     }
 
-    fn serve(&self, method: &str, context: &Context) -> Option<Answering> {
+    fn serve(&self, method: &str, context: &Context) -> Option<MethodFuture> {
         let method = match method {
             _ if !context.revision().is_stateless() => return None,
             "tasks/get" => Method::Get,

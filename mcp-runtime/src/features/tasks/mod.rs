@@ -17,7 +17,7 @@ pub(crate) use self::record::{Ending, Record};
 pub(crate) use self::store::{TaskStore, TaskStoreFactory};
 pub(crate) use self::table::Table;
 pub(crate) use self::task::{Command, Task};
-use crate::dispatch::slots::{Answering, Follower, Following, PausedCall, TaskRunner};
+use crate::dispatch::slots::{Follower, MethodFuture, PausedCall, TaskRunner, TaskSubscription};
 use crate::support::BoxFuture;
 use crate::{Error, Server};
 
@@ -56,11 +56,11 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
 struct Runner(Arc<Tasks>);
 
 impl TaskRunner for Runner {
-    fn start(&self, call: PausedCall) -> Answering {
+    fn start(&self, call: PausedCall) -> MethodFuture {
         Box::pin(run::start(self.0.clone(), call))
     }
 
-    fn follow(&self, follower: Follower) -> BoxFuture<'static, Result<Following, Error>> {
+    fn follow(&self, follower: Follower) -> BoxFuture<'static, Result<TaskSubscription, Error>> {
         Box::pin(follow::follow(self.0.clone(), follower))
     }
 

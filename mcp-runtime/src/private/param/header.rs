@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::private::probe::Probe;
-use crate::private::refusals::{self, Fine, Mistake};
+use crate::private::refusals::{self, Accepted, Mistake};
 
 pub enum Header {}
 
@@ -35,7 +35,7 @@ impl<T: Unfit> Probe<Header, T, 0> {
 }
 
 impl<T> Probe<Header, T, 1> {
-    pub fn fits(&self) -> Fine<()> {
-        Fine(())
+    pub fn fits(&self) -> Accepted<()> {
+        Accepted(())
     }
 }

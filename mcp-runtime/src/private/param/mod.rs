@@ -1,7 +1,7 @@
 //! What a parameter's type means: sent by the client, injected by the server, or a mistake.
 
 mod header;
-mod held;
+mod loaded;
 mod sources;
 
 use std::fmt::Display;
@@ -12,10 +12,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 pub use self::header::header;
-use self::held::{Borrow, BorrowSome, Move};
+use self::loaded::{Borrow, BorrowSome, Move};
 use self::sources::{Injected, Sent};
 use super::probe::Probe;
-use super::refusals::{self, Fine, Mistake};
+use super::refusals::{self, Accepted, Mistake};
 use crate::FromContext;
 
 /// The question about a parameter that stands in `Place`.
@@ -69,14 +69,14 @@ impl<P, T> Probe<Parameter<P>, T> {
 // even if it can be deserialised.
 
 impl<P, T: FromContext> Probe<Parameter<P>, T, 0> {
-    pub fn named(&self, _: &'static str) -> Fine<Injected<T, Move>> {
-        Fine(Injected::NEW)
+    pub fn named(&self, _: &'static str) -> Accepted<Injected<T, Move>> {
+        Accepted(Injected::NEW)
     }
 }
 
 impl<P, T: FromContext> Probe<Parameter<P>, &T, 1> {
-    pub fn named(&self, _: &'static str) -> Fine<Injected<T, Borrow<T>>> {
-        Fine(Injected::NEW)
+    pub fn named(&self, _: &'static str) -> Accepted<Injected<T, Borrow<T>>> {
+        Accepted(Injected::NEW)
     }
 }
 
@@ -94,13 +94,13 @@ impl<P, T: FromContext> Probe<Parameter<P, false>, &T, 1> {
 
 /// `Option<Injected>` is not injected, and for the same reason must not be sent.
 impl<P, T: FromContext, const I: bool> Probe<Parameter<P, I>, Option<T>, 1> {
-    pub fn named(&self, _: &'static str) -> Mistake<T, dyn refusals::Certain> {
+    pub fn named(&self, _: &'static str) -> Mistake<T, dyn refusals::NotOptional> {
         Mistake::NEW
     }
 }
 
 impl<P, T: FromContext, const I: bool> Probe<Parameter<P, I>, Option<&T>, 2> {
-    pub fn named(&self, _: &'static str) -> Mistake<T, dyn refusals::Certain> {
+    pub fn named(&self, _: &'static str) -> Mistake<T, dyn refusals::NotOptional> {
         Mistake::NEW
     }
 }
@@ -109,8 +109,8 @@ impl<P: Derived, T, const I: bool> Probe<Parameter<P, I>, &T, 3>
 where
     T: ToOwned<Owned: DeserializeOwned + JsonSchema> + ?Sized + 'static,
 {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<T::Owned, Borrow<T>>> {
-        Fine(Sent::described(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<T::Owned, Borrow<T>>> {
+        Accepted(Sent::described(name))
     }
 }
 
@@ -118,8 +118,8 @@ impl<P: Derived, T, const I: bool> Probe<Parameter<P, I>, Option<&T>, 3>
 where
     T: ToOwned<Owned: DeserializeOwned + JsonSchema> + ?Sized + 'static,
 {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<Option<T::Owned>, BorrowSome<T>>> {
-        Fine(Sent::described(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<Option<T::Owned>, BorrowSome<T>>> {
+        Accepted(Sent::described(name))
     }
 }
 
@@ -127,8 +127,8 @@ impl<T, const I: bool> Probe<Parameter<Undescribed, I>, &T, 4>
 where
     T: ToOwned<Owned: DeserializeOwned> + ?Sized + 'static,
 {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<T::Owned, Borrow<T>>> {
-        Fine(Sent::undescribed(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<T::Owned, Borrow<T>>> {
+        Accepted(Sent::undescribed(name))
     }
 }
 
@@ -136,8 +136,8 @@ impl<T, const I: bool> Probe<Parameter<Undescribed, I>, Option<&T>, 4>
 where
     T: ToOwned<Owned: DeserializeOwned> + ?Sized + 'static,
 {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<Option<T::Owned>, BorrowSome<T>>> {
-        Fine(Sent::undescribed(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<Option<T::Owned>, BorrowSome<T>>> {
+        Accepted(Sent::undescribed(name))
     }
 }
 
@@ -145,8 +145,8 @@ impl<T, const I: bool> Probe<Parameter<Text, I>, &T, 4>
 where
     T: ToOwned<Owned: FromStr<Err: Display>> + ?Sized + 'static,
 {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<T::Owned, Borrow<T>>> {
-        Fine(Sent::parsed(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<T::Owned, Borrow<T>>> {
+        Accepted(Sent::parsed(name))
     }
 }
 
@@ -157,26 +157,26 @@ impl<P: Derived, T: ?Sized, const I: bool> Probe<Parameter<P, I>, &T, 5> {
 }
 
 impl<P: Derived, T: DeserializeOwned + JsonSchema, const I: bool> Probe<Parameter<P, I>, T, 6> {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<T, Move>> {
-        Fine(Sent::described(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<T, Move>> {
+        Accepted(Sent::described(name))
     }
 }
 
 impl<T: DeserializeOwned, const I: bool> Probe<Parameter<Undescribed, I>, T, 7> {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<T, Move>> {
-        Fine(Sent::undescribed(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<T, Move>> {
+        Accepted(Sent::undescribed(name))
     }
 }
 
 impl<T: FromStr<Err: Display>, const I: bool> Probe<Parameter<Text, I>, T, 7> {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<T, Move>> {
-        Fine(Sent::parsed(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<T, Move>> {
+        Accepted(Sent::parsed(name))
     }
 }
 
 impl<T: FromStr<Err: Display>, const I: bool> Probe<Parameter<Text, I>, Option<T>, 8> {
-    pub fn named(&self, name: &'static str) -> Fine<Sent<Option<T>, Move>> {
-        Fine(Sent::parsed_if_present(name))
+    pub fn named(&self, name: &'static str) -> Accepted<Sent<Option<T>, Move>> {
+        Accepted(Sent::parsed_if_present(name))
     }
 }
 

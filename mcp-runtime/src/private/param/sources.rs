@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::held::{Held, Passing};
+use super::loaded::{Loaded, Passing};
 use crate::private::arguments::{self, Unreadable};
 use crate::private::field::{Field, Schemas};
 
@@ -104,8 +104,8 @@ impl<H, P: Passing<H>> Sent<H, P> {
         (self.read)(RawJson::trusted(&Value::from(text).to_string()))
     }
 
-    pub fn shown_default(self) -> Shown<H> {
-        Shown(self.default.map(|default| P::hold(default())))
+    pub fn shown_default(self) -> PublishedDefault<H> {
+        PublishedDefault(self.default.map(|default| P::hold(default())))
     }
 
     pub fn name(self) -> Option<&'static str> {
@@ -122,7 +122,7 @@ impl<H, P: Passing<H>> Sent<H, P> {
         }
     }
 
-    pub fn load(self, json: Option<RawJson<'_>>) -> Result<Held<H, P>, Error> {
+    pub fn load(self, json: Option<RawJson<'_>>) -> Result<Loaded<H, P>, Error> {
         let given = json.filter(|json| !json.is_null());
         let value = match (given, self.default, self.default_text, json) {
             (None, Some(default), ..) => Ok(P::hold(default())),
@@ -130,14 +130,16 @@ impl<H, P: Passing<H>> Sent<H, P> {
             (.., Some(json)) => (self.read)(json),
             (.., None) => (self.absent)().ok_or_else(|| Unreadable::because(&"it is required")),
         };
-        value.map(Held::new).map_err(|why| invalid(&why, self.name))
+        value
+            .map(Loaded::new)
+            .map_err(|why| invalid(&why, self.name))
     }
 
     /// Loads a flattened parameter from the arguments that no other has `taken`.
-    pub fn load_rest(self, call: &Call, taken: &[Option<&str>]) -> Result<Held<H, P>, Error> {
+    pub fn load_rest(self, call: &Call, taken: &[Option<&str>]) -> Result<Loaded<H, P>, Error> {
         let rest = arguments::rest(call.arguments.raw(), taken)?;
         (self.read)(RawJson::trusted(&rest))
-            .map(Held::new)
+            .map(Loaded::new)
             .map_err(|why| invalid(&why, ""))
     }
 }
@@ -158,26 +160,26 @@ fn invalid(why: &Unreadable, name: &str) -> Error {
 }
 
 /// A default, which the schema shows if its type can be serialised.
-pub struct Shown<H>(Option<H>);
+pub struct PublishedDefault<H>(Option<H>);
 
-pub struct Unshown;
+pub struct UnpublishedDefault;
 
-impl<H: Serialize> Shown<H> {
+impl<H: Serialize> PublishedDefault<H> {
     pub fn json(&self) -> Option<Value> {
         // Through text, so that an `f32` keeps the digits that it was written with.
         serde_json::from_str(&serde_json::to_string(&self.0).ok()?).ok()
     }
 }
 
-impl<H> Deref for Shown<H> {
-    type Target = Unshown;
+impl<H> Deref for PublishedDefault<H> {
+    type Target = UnpublishedDefault;
 
-    fn deref(&self) -> &Unshown {
-        &Unshown
+    fn deref(&self) -> &UnpublishedDefault {
+        &UnpublishedDefault
     }
 }
 
-impl Unshown {
+impl UnpublishedDefault {
     pub fn json(&self) -> Option<Value> {
         None
     }
@@ -214,7 +216,7 @@ impl<T: FromContext, P> Injected<T, P> {
         clippy::manual_async_fn,
         reason = "unless it is declared, the compiler cannot prove `Send` for a `State<Box<dyn _>>`"
     )]
-    pub fn inject(self, call: &Call) -> impl Future<Output = Result<Held<T, P>, Error>> + Send {
-        async { T::from_context(call.context()).await.map(Held::new) }
+    pub fn inject(self, call: &Call) -> impl Future<Output = Result<Loaded<T, P>, Error>> + Send {
+        async { T::from_context(call.context()).await.map(Loaded::new) }
     }
 }

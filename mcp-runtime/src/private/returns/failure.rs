@@ -5,10 +5,10 @@ use std::fmt::Display;
 
 use crate::Error;
 use crate::private::probe::Probe;
-use crate::private::refusals::{self, Fine, Mistake};
+use crate::private::refusals::{self, Accepted, Mistake};
 
-/// The question how an error can be looked into.
-pub enum Failure {}
+/// Probes what an error type offers: a chain of sources, or only text.
+pub enum ErrorType {}
 
 pub trait Explain<E> {
     fn explain(error: E) -> Error;
@@ -18,9 +18,9 @@ macro_rules! failures {
     ($($rank:literal $tag:ident [$($generics:tt)*] $ty:ty => |$error:ident| $explained:expr;)*) => {$(
         pub struct $tag;
 
-        impl<$($generics)*> Probe<Failure, $ty, $rank> {
-            pub fn failure(&self) -> Fine<$tag> {
-                Fine($tag)
+        impl<$($generics)*> Probe<ErrorType, $ty, $rank> {
+            pub fn failure(&self) -> Accepted<$tag> {
+                Accepted($tag)
             }
         }
 
@@ -48,8 +48,8 @@ fn describe(error: &dyn Display) -> Error {
     Error::new(error)
 }
 
-impl<E> Probe<Failure, E, 5> {
-    pub fn failure(&self) -> Mistake<E, dyn refusals::Failure> {
+impl<E> Probe<ErrorType, E, 5> {
+    pub fn failure(&self) -> Mistake<E, dyn refusals::HandlerError> {
         Mistake::NEW
     }
 }

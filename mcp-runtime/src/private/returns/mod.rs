@@ -15,14 +15,14 @@ use std::marker::PhantomData;
 
 use serde_json::Value;
 
-use self::failure::{Explain, Failure};
+use self::failure::{ErrorType, Explain};
 use super::probe::Probe;
-use super::refusals::{self, Fine, Mistake};
+use super::refusals::{self, Accepted, Mistake};
 use crate::Error;
 
-/// The question whether a type is a `Result`.
+/// Probes whether a type is a `Result`.
 pub enum Fallibility {}
-/// The question what a successful value stands for.
+/// Probes what a successful value stands for.
 pub enum Meaning {}
 
 pub fn returns<T>() -> Probe<Fallibility, T> {
@@ -45,7 +45,7 @@ pub fn never<T>() -> T {
 
 pub struct Split<T, E, const FALLIBLE: bool> {
     pub value: Probe<Meaning, T>,
-    pub error: Probe<Failure, E>,
+    pub error: Probe<ErrorType, E>,
 }
 
 impl<T, E> Probe<Fallibility, Result<T, E>, 0> {
@@ -137,8 +137,8 @@ impl<V, X> Returns<V, X, true> {
 macro_rules! rank {
     ($rank:literal, $meaning:ident, [$($generics:tt)*] $ty:ty => $tag:ident) => {
         impl<$($generics)*> super::Probe<super::Meaning, $ty, $rank> {
-            pub fn $meaning(&self) -> super::Fine<$tag> {
-                super::Fine($tag)
+            pub fn $meaning(&self) -> super::Accepted<$tag> {
+                super::Accepted($tag)
             }
         }
     };

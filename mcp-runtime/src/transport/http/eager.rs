@@ -13,12 +13,12 @@ const IDLE: u8 = 0;
 const POLLING: u8 = 1;
 const WOKEN: u8 = 2;
 
-struct Relay {
+struct WakeRecorder {
     state: AtomicU8,
     task: Waker,
 }
 
-impl Wake for Relay {
+impl Wake for WakeRecorder {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
@@ -33,21 +33,21 @@ impl Wake for Relay {
 /// It must be awaited by one task from start to end.
 pub(super) async fn eagerly<F: Future + Unpin>(mut future: F) -> F::Output {
     let task = poll_fn(|task| Poll::Ready(task.waker().clone())).await;
-    let relay = Arc::new(Relay {
+    let recorder = Arc::new(WakeRecorder {
         state: AtomicU8::new(IDLE),
         task,
     });
-    let waker = Waker::from(relay.clone());
+    let waker = Waker::from(recorder.clone());
     poll_fn(|_| {
         // Twice and no more, so that a future that yields does let others run.
         for _ in 0..2 {
-            relay.state.swap(POLLING, Ordering::AcqRel);
+            recorder.state.swap(POLLING, Ordering::AcqRel);
             let poll = Pin::new(&mut future).poll(&mut Context::from_waker(&waker));
-            if relay.state.swap(IDLE, Ordering::AcqRel) & WOKEN == 0 || poll.is_ready() {
+            if recorder.state.swap(IDLE, Ordering::AcqRel) & WOKEN == 0 || poll.is_ready() {
                 return poll;
             }
         }
-        relay.task.wake_by_ref();
+        recorder.task.wake_by_ref();
         Poll::Pending
     })
     .await

@@ -210,8 +210,8 @@ impl Connection {
     fn wait_for_free_call(&self) -> bool {
         self.output.flush_soon();
         let calls = self.dispatcher.calls_in_flight();
-        calls.block_while(LONGEST_PAUSE, || self.is_full());
-        !self.is_full()
+        // A call that is just starting counts twice for a moment, so a second look could see no place.
+        calls.block_while(LONGEST_PAUSE, || self.is_full())
     }
 
     fn run_inline(self: &Arc<Self>, mut exchange: Exchange) {

@@ -1,33 +1,33 @@
 //! Finding the issuer's keys, and keeping them. The cache's timing is tested beside its code.
 
 use serde_json::json;
+use test_support::eventually;
 
-use crate::support::eventually;
 use crate::support::issuer::{Issuer, Key, changed};
 use crate::support::server::Server;
 
-#[tokio::test]
-async fn metadata_is_found_wherever_an_issuer_with_a_path_may_put_it() {
+#[test]
+fn metadata_is_found_wherever_an_issuer_with_a_path_may_put_it() {
     for path in [
         "/.well-known/oauth-authorization-server/realm",
         "/.well-known/openid-configuration/realm",
         "/realm/.well-known/openid-configuration",
     ] {
-        let mut issuer = Issuer::start().await;
+        let mut issuer = Issuer::start();
         issuer.url += "/realm";
         issuer.site().metadata["issuer"] = issuer.url.clone().into();
         issuer.site().metadata_path = path.into();
         let server = Server::trusting(&issuer, &[]);
         assert_eq!(
-            server.whoami(&issuer.token(&json!({}))).await.status,
+            server.whoami(&issuer.token(&json!({}))).status,
             200,
             "{path}"
         );
     }
 }
 
-#[tokio::test]
-async fn metadata_that_is_not_to_be_trusted_is_reported_at_start_up() {
+#[test]
+fn metadata_that_is_not_to_be_trusted_is_reported_at_start_up() {
     let cases = [
         (json!({"issuer": "another"}), "they must be identical"),
         (json!({"jwks_uri": null}), "missing field `jwks_uri`"),
@@ -37,18 +37,18 @@ async fn metadata_that_is_not_to_be_trusted_is_reported_at_start_up() {
         ),
     ];
     for (changes, complaint) in cases {
-        let issuer = Issuer::start().await;
+        let issuer = Issuer::start();
         let metadata = changed(issuer.site().metadata.take(), &changes);
         issuer.site().metadata = metadata;
         let server = Server::trusting(&issuer, &[]);
-        server.logs(complaint).await;
-        assert_eq!(server.whoami(&issuer.token(&json!({}))).await.status, 503);
+        server.logs(complaint);
+        assert_eq!(server.whoami(&issuer.token(&json!({}))).status, 503);
     }
 }
 
-#[tokio::test]
-async fn keys_that_are_not_for_signatures_are_passed_over() {
-    let issuer = Issuer::start().await;
+#[test]
+fn keys_that_are_not_for_signatures_are_passed_over() {
+    let issuer = Issuer::start();
     let others = [
         json!({"use": "enc"}),
         json!({"key_ops": ["deriveKey"]}),
@@ -63,81 +63,75 @@ async fn keys_that_are_not_for_signatures_are_passed_over() {
             .map(|changes| changed(other.public(), changes)),
     );
     let server = Server::trusting(&issuer, &[]);
-    assert_eq!(server.whoami(&issuer.token(&json!({}))).await.status, 200);
+    assert_eq!(server.whoami(&issuer.token(&json!({}))).status, 200);
     assert_eq!(
         server
             .whoami(&other.sign(&json!({}), &issuer.claims(&json!({}))))
-            .await
             .status,
         401
     );
 }
 
-#[tokio::test]
-async fn a_new_key_is_picked_up_and_the_old_one_dropped() {
-    let mut issuer = Issuer::start().await;
+#[test]
+fn a_new_key_is_picked_up_and_the_old_one_dropped() {
+    let mut issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     let old = issuer.token(&json!({}));
-    assert_eq!(server.whoami(&old).await.status, 200);
+    assert_eq!(server.whoami(&old).status, 200);
 
     issuer.key = Key::new("second");
     issuer.site().keys = vec![issuer.key.public()];
     let new = issuer.token(&json!({}));
-    eventually("the new key works", async || {
-        server.whoami(&new).await.status == 200
-    })
-    .await;
+    eventually("the new key works", || {
+        (server.whoami(&new).status == 200).then_some(())
+    });
     assert_eq!(
         issuer.site().key_fetches,
         2,
         "the refused requests must not each have fetched"
     );
-    assert_eq!(server.whoami(&old).await.status, 401);
+    assert_eq!(server.whoami(&old).status, 401);
 }
 
-#[tokio::test]
-async fn known_keys_work_while_the_issuer_is_down() {
-    let issuer = Issuer::start().await;
+#[test]
+fn known_keys_work_while_the_issuer_is_down() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
-    assert_eq!(server.whoami(&issuer.token(&json!({}))).await.status, 200);
+    assert_eq!(server.whoami(&issuer.token(&json!({}))).status, 200);
 
     issuer.site().down = true;
     let unknown = Key::new("second").sign(&json!({}), &issuer.claims(&json!({})));
-    eventually("the outage is noticed", async || {
-        server.whoami(&unknown).await.status == 503
-    })
-    .await;
+    eventually("the outage is noticed", || {
+        (server.whoami(&unknown).status == 503).then_some(())
+    });
     assert_eq!(
         server
             .whoami(&issuer.token(&json!({"sub": "user-2"})))
-            .await
             .status,
         200
     );
 }
 
-#[tokio::test]
-async fn a_server_that_starts_before_its_issuer_recovers() {
-    let issuer = Issuer::start().await;
+#[test]
+fn a_server_that_starts_before_its_issuer_recovers() {
+    let issuer = Issuer::start();
     issuer.site().down = true;
     let server = Server::trusting(&issuer, &[]);
     let token = issuer.token(&json!({}));
-    let early = server.whoami(&token).await;
+    let early = server.whoami(&token);
     assert_eq!((early.status, early.header("retry-after")), (503, "5"));
 
     issuer.site().down = false;
-    eventually("the token works", async || {
-        server.whoami(&token).await.status == 200
-    })
-    .await;
+    eventually("the token works", || {
+        (server.whoami(&token).status == 200).then_some(())
+    });
 }
 
 /// Other systems keep their own certificate store, which a test cannot add to.
 #[cfg(target_os = "linux")]
-#[tokio::test]
-async fn an_https_issuer_needs_a_trusted_certificate() {
-    let ((issuer, its_own), (_, another)) =
-        (Issuer::start_https().await, Issuer::start_https().await);
+#[test]
+fn an_https_issuer_needs_a_trusted_certificate() {
+    let ((issuer, its_own), (_, another)) = (Issuer::start_https(), Issuer::start_https());
     for (trusted, status) in [(its_own, 200), (another, 503)] {
         let store = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&store, trusted).unwrap();
@@ -146,7 +140,7 @@ async fn an_https_issuer_needs_a_trusted_certificate() {
             &[("SSL_CERT_FILE", store.path().to_str().unwrap())],
         );
         assert_eq!(
-            server.whoami(&issuer.token(&json!({}))).await.status,
+            server.whoami(&issuer.token(&json!({}))).status,
             status,
             "{}",
             server.log()

@@ -4,17 +4,18 @@ use mcp_runtime::auth::{Rejection, Verifier};
 use mcp_runtime::{HttpService, Principal};
 use serde_json::json;
 use test_support::Process;
+use test_support::socket::Request;
 
-use crate::support::assert_contains;
 use crate::support::issuer::{Issuer, RESOURCE};
 use crate::support::server::{
-    ANY_PORT, Server, Variables, client, command, initialize, message, run, send,
+    ANY_PORT, Server, Variables, command, initialize, message, run, send,
 };
+use crate::support::{RUNTIME, assert_contains, loopback_listener};
 
 const SECRET: &str = "0123456789abcdef0123";
 
-#[tokio::test]
-async fn the_static_token_has_every_scope_and_is_never_shown() {
+#[test]
+fn the_static_token_has_every_scope_and_is_never_shown() {
     let server = Server::start(
         &ANY_PORT,
         &[
@@ -27,32 +28,30 @@ async fn the_static_token_has_every_scope_and_is_never_shown() {
         json!({"name": "write_note", "arguments": {"text": "a"}}),
     );
     assert_eq!(
-        send(write.bearer_auth(SECRET)).await.result()["content"][0]["text"],
+        send(write.bearer(SECRET)).result()["content"][0]["text"],
         "saved a"
     );
-    let answer = server.whoami(SECRET).await;
+    let answer = server.whoami(SECRET);
     assert_eq!(answer.caller()["subject"], "static-token");
 
     assert_eq!(
-        send(server.get("/sse")).await.challenge(),
+        send(server.get("/sse")).challenge(),
         r#"Bearer realm="mcp""#
     );
     assert_eq!(
-        send(server.get("/.well-known/oauth-protected-resource"))
-            .await
-            .status,
+        send(server.get("/.well-known/oauth-protected-resource")).status,
         404
     );
     for wrong in [&SECRET[1..], &format!("{SECRET}0"), &SECRET.to_uppercase()] {
-        assert_eq!(server.whoami(wrong).await.status, 401);
+        assert_eq!(server.whoami(wrong).status, 401);
     }
-    server.logs("a token was refused").await;
+    server.logs("a token was refused");
     assert!(!server.log().contains(SECRET) && !answer.body.to_string().contains(SECRET));
 }
 
-#[tokio::test]
-async fn an_applications_verifier_decides_and_cannot_leak_the_token() {
-    let issuer = Issuer::start().await;
+#[test]
+fn an_applications_verifier_decides_and_cannot_leak_the_token() {
+    let issuer = Issuer::start();
     let variables = [
         ("NOTES_API_KEYS", "1"),
         (
@@ -62,11 +61,11 @@ async fn an_applications_verifier_decides_and_cannot_leak_the_token() {
     ];
     let server = Server::trusting(&issuer, &variables);
     assert_eq!(
-        server.whoami("key-robot").await.caller()["scopes"],
+        server.whoami("key-robot").caller()["scopes"],
         json!(["notes:admin", "notes:write"])
     );
 
-    let refused = server.whoami(SECRET).await;
+    let refused = server.whoami(SECRET);
     assert_contains(
         refused.challenge(),
         r#"resource_metadata="https://notes.example/"#,
@@ -75,18 +74,18 @@ async fn an_applications_verifier_decides_and_cannot_leak_the_token() {
         refused.challenge(),
         r#"error_description="'[token]' is??no cl?""#,
     );
-    assert_eq!(server.whoami(&issuer.token(&json!({}))).await.status, 401);
+    assert_eq!(server.whoami(&issuer.token(&json!({}))).status, 401);
 
-    let unchecked = server.whoami(&format!("down-{SECRET}")).await;
+    let unchecked = server.whoami(&format!("down-{SECRET}"));
     assert_eq!(unchecked.status, 503);
-    server.logs("cannot look up [token]").await;
+    server.logs("cannot look up [token]");
     assert!(!server.log().contains(SECRET) && !unchecked.body.to_string().contains("look up"));
     assert_eq!(issuer.site().key_fetches, 0);
 }
 
-#[tokio::test]
-async fn authorization_that_is_half_set_stops_the_server() {
-    let issuer = Issuer::start().await;
+#[test]
+fn authorization_that_is_half_set_stops_the_server() {
+    let issuer = Issuer::start();
     let (issuer, resource) = (
         ("MCP_AUTH_ISSUER", &*issuer.url),
         ("MCP_AUTH_RESOURCE", RESOURCE),
@@ -123,7 +122,7 @@ async fn authorization_that_is_half_set_stops_the_server() {
         (&[("MCP_AUTH_TOKEN", &SECRET[..15])], "at least 16"),
     ];
     for (variables, complaint) in cases {
-        let ended = run(&ANY_PORT, variables, &[]).await;
+        let ended = run(&ANY_PORT, variables, &[]);
         assert_ne!(ended.code, Some(0));
         assert_contains(&ended.log, complaint);
         assert!(!ended.log.contains(&SECRET[..15]));
@@ -150,16 +149,14 @@ fn merging_cannot_drop_authorization() {
     }
 }
 
-#[tokio::test]
-async fn stdio_needs_no_token() {
+#[test]
+fn stdio_needs_no_token() {
     let write = message(
         "tools/call",
         json!({"name": "write_note", "arguments": {"text": "a"}}),
     );
     assert_contains(
-        &run(&[], &[("MCP_AUTH_TOKEN", SECRET)], &[write])
-            .await
-            .output,
+        &run(&[], &[("MCP_AUTH_TOKEN", SECRET)], &[write]).output,
         "saved a",
     );
 }
@@ -179,31 +176,27 @@ fn serving_beyond_loopback_warns_unless_tokens_are_required() {
     }
 }
 
-#[tokio::test]
-async fn a_server_mounted_in_axum_is_protected_and_serves_its_metadata() {
+#[test]
+fn a_server_mounted_in_axum_is_protected_and_serves_its_metadata() {
     const METADATA: &str = "/.well-known/oauth-protected-resource/mcp";
-    let issuer = Issuer::start().await;
+    let issuer = Issuer::start();
+    let listener = loopback_listener();
+    let _inside = RUNTIME.enter();
     let mcp = mcp_runtime::Server::new("mounted", "1")
         .oauth(&issuer.url, RESOURCE)
         .into_http_service();
     let app = axum::Router::new()
         .route_service("/mcp", mcp.clone())
         .route_service(METADATA, mcp);
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let origin = format!("http://{}", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, app).into_future());
+    let address = listener.local_addr().unwrap();
+    RUNTIME.spawn(axum::serve(listener, app).into_future());
 
-    let open = || {
-        client()
-            .post(format!("{origin}/mcp"))
-            .header("content-type", "application/json")
-            .body(initialize().to_string())
-    };
-    assert_contains(send(open()).await.challenge(), METADATA);
+    let open = || Request::new(address, "POST /mcp").body(initialize());
+    assert_contains(send(open()).challenge(), METADATA);
     assert_eq!(
-        send(client().get(format!("{origin}{METADATA}"))).await.body["resource"],
+        send(Request::new(address, &format!("GET {METADATA}"))).body["resource"],
         RESOURCE
     );
-    let opened = send(open().bearer_auth(issuer.token(&json!({})))).await;
+    let opened = send(open().bearer(issuer.token(&json!({}))));
     assert_eq!(opened.result()["serverInfo"]["name"], "mounted");
 }

@@ -1,11 +1,10 @@
 //! Sessions and sealed state belong to the caller that they were made for.
 
-use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::assert_contains;
 use crate::support::issuer::Issuer;
-use crate::support::server::{Server, initialize, next_event, send};
+use crate::support::server::{Server, initialize, send};
 
 fn write_note() -> Value {
     json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "write_note", "arguments": {"text": "a"}}})
@@ -21,15 +20,15 @@ fn tokens(issuer: &Issuer) -> [String; 3] {
     .map(|changes| issuer.token(&changes))
 }
 
-#[tokio::test]
-async fn a_session_is_its_owners_alone_and_carries_no_authority() {
-    let issuer = Issuer::start().await;
+#[test]
+fn a_session_is_its_owners_alone_and_carries_no_authority() {
+    let issuer = Issuer::start();
     let (first, restarted) = (
         Server::trusting(&issuer, &[]),
         Server::trusting(&issuer, &[]),
     );
     let [owner, demoted, other] = tokens(&issuer);
-    let opened = send(first.post("/mcp", &initialize()).bearer_auth(&owner)).await;
+    let opened = send(first.post("/mcp", &initialize()).bearer(&owner));
     let session = opened.header("mcp-session-id");
 
     for server in [first, restarted] {
@@ -40,62 +39,57 @@ async fn a_session_is_its_owners_alone_and_carries_no_authority() {
         };
         // Once before the session is in memory, and once after.
         for _ in 0..2 {
-            assert_eq!(send(write()).await.status, 401);
-            assert_eq!(send(write().bearer_auth(&other)).await.status, 404);
-            for method in [Method::GET, Method::DELETE] {
+            assert_eq!(send(write()).status, 401);
+            assert_eq!(send(write().bearer(&other)).status, 404);
+            for method in ["GET", "DELETE"] {
                 assert_eq!(
                     send(
                         server
                             .request(method, "/mcp")
                             .header("mcp-session-id", session)
-                            .bearer_auth(&other)
+                            .bearer(&other)
                     )
-                    .await
                     .status,
                     404
                 );
             }
             assert_eq!(
-                send(write().bearer_auth(&owner)).await.result()["content"][0]["text"],
+                send(write().bearer(&owner)).result()["content"][0]["text"],
                 "saved a"
             );
-            assert_eq!(send(write().bearer_auth(&demoted)).await.status, 403);
+            assert_eq!(send(write().bearer(&demoted)).status, 403);
         }
     }
 }
 
-#[tokio::test]
-async fn a_legacy_stream_takes_messages_from_its_owner_alone() {
-    let issuer = Issuer::start().await;
+#[test]
+fn a_legacy_stream_takes_messages_from_its_owner_alone() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     let [owner, demoted, other] = tokens(&issuer);
-    let mut stream = server.get("/sse").bearer_auth(&owner).send().await.unwrap();
-    let endpoint = format!("/{}", next_event(&mut stream).await.trim_start_matches('/'));
+    let mut stream = server.get("/sse").bearer(&owner).send();
+    let endpoint = format!("/{}", stream.data().unwrap().trim_start_matches('/'));
 
     assert_eq!(
-        send(server.post(&endpoint, &write_note()).bearer_auth(&other))
-            .await
-            .status,
+        send(server.post(&endpoint, &write_note()).bearer(&other)).status,
         404
     );
-    let refused = send(server.post(&endpoint, &write_note()).bearer_auth(&demoted)).await;
+    let refused = send(server.post(&endpoint, &write_note()).bearer(&demoted));
     assert_eq!(refused.status, 403);
     assert_contains(refused.challenge(), r#"scope="notes:write""#);
     assert_eq!(
-        send(server.post(&endpoint, &write_note()).bearer_auth(&owner))
-            .await
-            .status,
+        send(server.post(&endpoint, &write_note()).bearer(&owner)).status,
         202
     );
-    assert_contains(&next_event(&mut stream).await, "saved a");
+    assert_contains(&stream.data().unwrap(), "saved a");
 }
 
-#[tokio::test]
-async fn sealed_state_opens_only_for_its_caller() {
-    let issuer = Issuer::start().await;
+#[test]
+fn sealed_state_opens_only_for_its_caller() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     let [owner, with_new_token, other] = tokens(&issuer);
-    let asked = send(server.call("erase").bearer_auth(&owner)).await;
+    let asked = send(server.call("erase").bearer(&owner));
     let (key, question) = asked.result()["inputRequests"]
         .as_object()
         .unwrap()
@@ -108,11 +102,11 @@ async fn sealed_state_opens_only_for_its_caller() {
     let yes: Value = fields.keys().map(|field| (field.clone(), true)).collect();
     let retry = json!({"name": "erase", "requestState": asked.result()["requestState"], "inputResponses": {key: {"action": "accept", "content": yes}}});
 
-    let stolen = send(server.rpc("tools/call", retry.clone()).bearer_auth(&other)).await;
+    let stolen = send(server.rpc("tools/call", retry.clone()).bearer(&other));
     assert_contains(
         &stolen.body["error"]["message"].to_string(),
         "another caller",
     );
-    let confirmed = send(server.rpc("tools/call", retry).bearer_auth(&with_new_token)).await;
+    let confirmed = send(server.rpc("tools/call", retry).bearer(&with_new_token));
     assert_eq!(confirmed.result()["content"][0]["text"], "erased");
 }

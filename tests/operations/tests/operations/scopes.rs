@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::assert_contains;
 use crate::support::issuer::Issuer;
-use crate::support::server::{Answer, Server, Variables, next_event, send};
+use crate::support::server::{Answer, Server, Variables, send};
 
 struct Protected {
     issuer: Issuer,
@@ -12,25 +12,24 @@ struct Protected {
 }
 
 impl Protected {
-    async fn start(variables: Variables<'_>) -> Self {
-        let issuer = Issuer::start().await;
+    fn start(variables: Variables<'_>) -> Self {
+        let issuer = Issuer::start();
         Self {
             server: Server::trusting(&issuer, variables),
             issuer,
         }
     }
 
-    async fn ask(&self, scope: &str, method: &str, params: Value) -> Answer {
+    fn ask(&self, scope: &str, method: &str, params: Value) -> Answer {
         send(
             self.server
                 .rpc(method, params)
-                .bearer_auth(self.issuer.token(&json!({"scope": scope}))),
+                .bearer(self.issuer.token(&json!({"scope": scope}))),
         )
-        .await
     }
 
     /// The scoped items that a caller is shown.
-    async fn listed(&self, scope: &str) -> Vec<&'static str> {
+    fn listed(&self, scope: &str) -> Vec<&'static str> {
         let mut all = String::new();
         for method in [
             "tools/list",
@@ -38,7 +37,7 @@ impl Protected {
             "resources/templates/list",
             "prompts/list",
         ] {
-            let answer = self.ask(scope, method, json!({})).await;
+            let answer = self.ask(scope, method, json!({}));
             assert_eq!(answer.result()["cacheScope"], "private", "{method}");
             all += &answer.result().to_string();
         }
@@ -53,45 +52,35 @@ fn completion() -> Value {
     json!({"ref": {"type": "ref/prompt", "name": "review"}, "argument": {"name": "topic", "value": ""}})
 }
 
-#[tokio::test]
-async fn items_are_hidden_from_those_who_lack_their_scope() {
-    let protected = Protected::start(&[]).await;
-    assert_eq!(protected.listed("notes:write").await, ["write_note"]);
+#[test]
+fn items_are_hidden_from_those_who_lack_their_scope() {
+    let protected = Protected::start(&[]);
+    assert_eq!(protected.listed("notes:write"), ["write_note"]);
     assert_eq!(
-        protected.listed("notes:read").await,
+        protected.listed("notes:read"),
         ["index://notes", "notes://{id}", "review"]
     );
-    assert_eq!(
-        protected.listed("notes NOTES:READ notes:writer").await,
-        [""; 0]
-    );
+    assert_eq!(protected.listed("notes NOTES:READ notes:writer"), [""; 0]);
 
-    let completed = protected
-        .ask("notes:read", "completion/complete", completion())
-        .await;
+    let completed = protected.ask("notes:read", "completion/complete", completion());
     assert_eq!(
         completed.result()["completion"]["values"],
         json!(["salaries"])
     );
     assert_eq!(
-        protected
-            .ask("", "completion/complete", completion())
-            .await
-            .body["error"]["message"],
+        protected.ask("", "completion/complete", completion()).body["error"]["message"],
         "unknown prompt `review`"
     );
-    let misspelt = protected
-        .ask("", "tools/call", json!({"name": "write_not"}))
-        .await;
+    let misspelt = protected.ask("", "tools/call", json!({"name": "write_not"}));
     assert_eq!(
         misspelt.body["error"]["message"],
         "unknown tool `write_not`"
     );
 }
 
-#[tokio::test]
-async fn using_an_item_without_its_scope_is_a_403_that_names_it() {
-    let protected = Protected::start(&[]).await;
+#[test]
+fn using_an_item_without_its_scope_is_a_403_that_names_it() {
+    let protected = Protected::start(&[]);
     let cases = [
         (
             "tools/call",
@@ -111,7 +100,7 @@ async fn using_an_item_without_its_scope_is_a_403_that_names_it() {
         ),
     ];
     for (method, params, scope) in cases {
-        let refused = protected.ask("other", method, params.clone()).await;
+        let refused = protected.ask("other", method, params.clone());
         assert_eq!(refused.status, 403);
         assert_contains(
             refused.challenge(),
@@ -119,20 +108,18 @@ async fn using_an_item_without_its_scope_is_a_403_that_names_it() {
                 r#"Bearer error="insufficient_scope", scope="{scope}", resource_metadata="https://"#
             ),
         );
-        protected.ask(scope, method, params).await.result();
+        protected.ask(scope, method, params).result();
     }
 }
 
-#[tokio::test]
-async fn a_scoped_resource_is_never_for_shared_caches_nor_watched_without_its_scope() {
-    let protected = Protected::start(&[]).await;
-    let read = protected
-        .ask(
-            "notes:read",
-            "resources/read",
-            json!({"uri": "index://notes"}),
-        )
-        .await;
+#[test]
+fn a_scoped_resource_is_never_for_shared_caches_nor_watched_without_its_scope() {
+    let protected = Protected::start(&[]);
+    let read = protected.ask(
+        "notes:read",
+        "resources/read",
+        json!({"uri": "index://notes"}),
+    );
     assert_eq!(read.result()["cacheScope"], "private");
 
     for (scope, watched) in [("notes:read", true), ("", false)] {
@@ -141,75 +128,67 @@ async fn a_scoped_resource_is_never_for_shared_caches_nor_watched_without_its_sc
             json!({"notifications": {"resourceSubscriptions": ["notes://1"]}}),
         );
         let mut stream = listen
-            .bearer_auth(protected.issuer.token(&json!({"scope": scope})))
-            .send()
-            .await
-            .unwrap();
-        assert_eq!(next_event(&mut stream).await.contains("notes://1"), watched);
+            .bearer(protected.issuer.token(&json!({"scope": scope})))
+            .send();
+        assert_eq!(stream.data().unwrap().contains("notes://1"), watched);
     }
 }
 
-#[tokio::test]
-async fn a_batch_is_held_to_scopes_too() {
-    let protected = Protected::start(&[]).await;
+#[test]
+fn a_batch_is_held_to_scopes_too() {
+    let protected = Protected::start(&[]);
     let write = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "write_note", "arguments": {"text": "a"}}});
     let batch = protected
         .server
         .post("/mcp", &json!([write]))
         .header("mcp-protocol-version", "2025-03-26");
     assert_contains(
-        &send(batch.bearer_auth(protected.issuer.token(&json!({}))))
-            .await
+        &send(batch.bearer(protected.issuer.token(&json!({}))))
             .body
             .to_string(),
         "insufficient_scope",
     );
 }
 
-#[tokio::test]
-async fn by_a_setting_forbidden_items_are_listed_but_still_forbidden() {
-    let protected = Protected::start(&[("MCP_AUTH_LIST_FORBIDDEN", "true")]).await;
-    assert_eq!(protected.listed("").await.len(), 4);
+#[test]
+fn by_a_setting_forbidden_items_are_listed_but_still_forbidden() {
+    let protected = Protected::start(&[("MCP_AUTH_LIST_FORBIDDEN", "true")]);
+    assert_eq!(protected.listed("").len(), 4);
     assert_eq!(
         protected
             .ask("", "tools/call", json!({"name": "write_note"}))
-            .await
             .status,
         403
     );
     assert_eq!(
         protected
             .ask("", "completion/complete", completion())
-            .await
             .status,
         403
     );
 }
 
-#[tokio::test]
-async fn implied_scopes_follow_chains_and_survive_cycles() {
+#[test]
+fn implied_scopes_follow_chains_and_survive_cycles() {
     let implied = r#"{"notes:admin": ["notes:write", "owner"], "owner": ["notes:admin"], "notes:write": ["notes:read"]}"#;
-    let protected = Protected::start(&[("MCP_AUTH_IMPLIED_SCOPES", implied)]).await;
-    assert_eq!(protected.listed("owner").await.len(), 4);
-    assert_eq!(protected.listed("notes:read").await.len(), 3);
+    let protected = Protected::start(&[("MCP_AUTH_IMPLIED_SCOPES", implied)]);
+    assert_eq!(protected.listed("owner").len(), 4);
+    assert_eq!(protected.listed("notes:read").len(), 3);
 }
 
-#[tokio::test]
-async fn required_scopes_guard_everything_and_join_every_challenge() {
+#[test]
+fn required_scopes_guard_everything_and_join_every_challenge() {
     let protected = Protected::start(&[
         ("MCP_AUTH_REQUIRED_SCOPES", "staff"),
         ("MCP_AUTH_SCOPES_SUPPORTED", "notes:read offline_access"),
-    ])
-    .await;
+    ]);
     assert_contains(
-        send(protected.server.call("whoami")).await.challenge(),
+        send(protected.server.call("whoami")).challenge(),
         r#"scope="notes:read staff""#,
     );
-    let outsider = protected.ask("notes:read", "tools/list", json!({})).await;
+    let outsider = protected.ask("notes:read", "tools/list", json!({}));
     assert_eq!(outsider.status, 403);
     assert_contains(outsider.challenge(), r#"scope="staff""#);
-    let reader = protected
-        .ask("staff", "tools/call", json!({"name": "write_note"}))
-        .await;
+    let reader = protected.ask("staff", "tools/call", json!({"name": "write_note"}));
     assert_contains(reader.challenge(), r#"scope="notes:write staff""#);
 }

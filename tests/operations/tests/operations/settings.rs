@@ -9,8 +9,8 @@ fn write(folder: &tempfile::TempDir, name: &str, text: &str) -> String {
     path.to_str().unwrap().to_owned()
 }
 
-#[tokio::test]
-async fn a_file_alone_can_choose_the_name_version_and_transport() {
+#[test]
+fn a_file_alone_can_choose_the_name_version_and_transport() {
     let folder = tempfile::tempdir().unwrap();
     let file = write(
         &folder,
@@ -18,7 +18,7 @@ async fn a_file_alone_can_choose_the_name_version_and_transport() {
         "name: renamed\nversion: 2.0\ntransport: http\nhttp:\n  address: 127.0.0.1:0\n  path: /notes\n",
     );
     let server = Server::start(&["--config", &file], &[]);
-    let opened = send(server.post("/notes", &initialize())).await;
+    let opened = send(server.post("/notes", &initialize()));
     let identity = &opened.result()["serverInfo"];
     assert_eq!(
         (identity["name"].as_str(), identity["version"].as_str()),
@@ -26,8 +26,8 @@ async fn a_file_alone_can_choose_the_name_version_and_transport() {
     );
 }
 
-#[tokio::test]
-async fn a_flag_beats_a_variable_which_beats_the_file() {
+#[test]
+fn a_flag_beats_a_variable_which_beats_the_file() {
     let folder = tempfile::tempdir().unwrap();
     let file = write(
         &folder,
@@ -43,8 +43,8 @@ async fn a_flag_beats_a_variable_which_beats_the_file() {
     assert_contains(&server.log(), "variable file is listening");
 }
 
-#[tokio::test]
-async fn a_bad_or_missing_file_is_wrong_usage() {
+#[test]
+fn a_bad_or_missing_file_is_wrong_usage() {
     let folder = tempfile::tempdir().unwrap();
     let file = write(&folder, "notes.toml", "trasnport = 'http'");
     for (file, complaint) in [
@@ -54,20 +54,19 @@ async fn a_bad_or_missing_file_is_wrong_usage() {
         ),
         ("absent.toml", "cannot read absent.toml"),
     ] {
-        let ended = run(&["--config", file], &[], &[]).await;
+        let ended = run(&["--config", file], &[], &[]);
         assert_eq!((ended.code, &*ended.output), (Some(2), ""));
         assert_contains(&ended.log, complaint);
     }
 }
 
-#[tokio::test]
-async fn unknown_variables_do_not_stop_the_server() {
+#[test]
+fn unknown_variables_do_not_stop_the_server() {
     let ended = run(
         &[],
         &[("MCP_TIMEOUT", "30000"), ("MCP_LIMITS_SESIONS", "a secret")],
         &[initialize()],
-    )
-    .await;
+    );
     assert_contains(&ended.output, "serverInfo");
     assert_contains(&ended.log, "did you mean MCP_LIMITS_SESSIONS?");
     assert!(

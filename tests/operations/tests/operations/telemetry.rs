@@ -4,10 +4,11 @@ use opentelemetry_proto::tonic::metrics::v1::metric::Data;
 use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use serde_json::{Value, json};
+use test_support::{MODERN, eventually};
 
+use crate::support::assert_contains;
 use crate::support::collector::{Collector, attributes, hex};
-use crate::support::server::{ANY_PORT, Ended, REVISION, Server, Variables, message, run, send};
-use crate::support::{assert_contains, eventually};
+use crate::support::server::{ANY_PORT, Ended, Server, Variables, message, run, send};
 
 const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 const TRACE: &str = "11111111111111111111111111111111";
@@ -22,8 +23,8 @@ fn call(tool: &str, meta: &Value) -> Value {
 }
 
 /// Nothing is due before the input ends, so whatever arrives was flushed at shutdown.
-async fn on_stdio(variables: Variables<'_>, messages: &[Value]) -> (Collector, Ended) {
-    let collector = Collector::start().await;
+fn on_stdio(variables: Variables<'_>, messages: &[Value]) -> (Collector, Ended) {
+    let collector = Collector::start();
     let ended = run(
         &[],
         &[
@@ -35,14 +36,13 @@ async fn on_stdio(variables: Variables<'_>, messages: &[Value]) -> (Collector, E
         ]
         .concat(),
         messages,
-    )
-    .await;
+    );
     assert_eq!(ended.code, Some(0), "{}", ended.log);
     (collector, ended)
 }
 
-async fn on_http() -> (Collector, Server) {
-    let collector = Collector::start().await;
+fn on_http() -> (Collector, Server) {
+    let collector = Collector::start();
     let server = Server::start(
         &ANY_PORT,
         &[
@@ -53,10 +53,10 @@ async fn on_http() -> (Collector, Server) {
     (collector, server)
 }
 
-#[tokio::test]
-async fn a_call_continues_the_clients_trace_into_the_handler_and_beyond() {
+#[test]
+fn a_call_continues_the_clients_trace_into_the_handler_and_beyond() {
     let meta = json!({"traceparent": traceparent(TRACE, "01"), "tracestate": "vendor=1"});
-    let (collector, ended) = on_stdio(&[("RUST_LOG", "off")], &[call("query", &meta)]).await;
+    let (collector, ended) = on_stdio(&[("RUST_LOG", "off")], &[call("query", &meta)]);
     let received = collector.received();
     assert_eq!(received.spans.len(), 2);
     assert_eq!(
@@ -79,7 +79,7 @@ async fn a_call_continues_the_clients_trace_into_the_handler_and_beyond() {
     assert_eq!(span.kind(), SpanKind::Server);
     let expected = json!({
         "mcp.method.name": "tools/call",
-        "mcp.protocol.version": REVISION,
+        "mcp.protocol.version": MODERN.as_str(),
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": "query",
         "jsonrpc.request.id": "7",
@@ -99,8 +99,8 @@ async fn a_call_continues_the_clients_trace_into_the_handler_and_beyond() {
     );
 }
 
-#[tokio::test]
-async fn failures_are_classed_and_a_question_is_not_one() {
+#[test]
+fn failures_are_classed_and_a_question_is_not_one() {
     let messages = [
         call("fail", &json!({})),
         call("erase", &json!({})),
@@ -110,7 +110,7 @@ async fn failures_are_classed_and_a_question_is_not_one() {
             json!({"name": "review", "arguments": {"topic": "private words"}}),
         ),
     ];
-    let (collector, _) = on_stdio(&[], &messages).await;
+    let (collector, _) = on_stdio(&[], &messages);
     let received = collector.received();
     let cases = [
         (
@@ -150,10 +150,10 @@ async fn failures_are_classed_and_a_question_is_not_one() {
     assert!(!everything.contains("private words") && !everything.contains("disk is full"));
 }
 
-#[tokio::test]
-async fn durations_count_every_call_sampled_or_not() {
+#[test]
+fn durations_count_every_call_sampled_or_not() {
     let unsampled = call("fail", &json!({"traceparent": traceparent(TRACE, "00")}));
-    let (collector, _) = on_stdio(&[], &[unsampled.clone(), unsampled]).await;
+    let (collector, _) = on_stdio(&[], &[unsampled.clone(), unsampled]);
     let received = collector.received();
     assert!(received.spans.is_empty());
     let metric = received.metrics.last().unwrap();
@@ -175,9 +175,9 @@ async fn durations_count_every_call_sampled_or_not() {
     );
 }
 
-#[tokio::test]
-async fn the_http_header_is_the_parent_unless_meta_names_one() {
-    let (collector, server) = on_http().await;
+#[test]
+fn the_http_header_is_the_parent_unless_meta_names_one() {
+    let (collector, server) = on_http();
     let in_header = "33333333333333333333333333333333";
     for (tool, in_meta) in [
         ("whoami", json!(traceparent(TRACE, "01"))),
@@ -188,14 +188,11 @@ async fn the_http_header_is_the_parent_unless_meta_names_one() {
             "tools/call",
             json!({"name": tool, "_meta": {"traceparent": in_meta}}),
         );
-        send(request.header("traceparent", traceparent(in_header, "01")))
-            .await
-            .result();
+        send(request.header("traceparent", traceparent(in_header, "01"))).result();
     }
-    eventually("three spans arrive", async || {
-        collector.received().spans.len() == 3
-    })
-    .await;
+    eventually("three spans arrive", || {
+        (collector.received().spans.len() == 3).then_some(())
+    });
     let received = collector.received();
     let both = received.span("tools/call whoami");
     assert_eq!(
@@ -211,25 +208,23 @@ async fn the_http_header_is_the_parent_unless_meta_names_one() {
     }
 }
 
-#[tokio::test]
-async fn a_cancelled_call_is_exported() {
-    let (collector, server) = on_http().await;
-    tokio::select! {
-        answer = send(server.call("wait")) => panic!("{answer:?}"),
-        () = server.logs("waiting") => {}
-    }
-    eventually("the span arrives", async || {
-        !collector.received().spans.is_empty()
-    })
-    .await;
+#[test]
+fn a_cancelled_call_is_exported() {
+    let (collector, server) = on_http();
+    let connection = server.call("wait").begin();
+    server.logs("waiting");
+    drop(connection);
+    eventually("the span arrives", || {
+        (!collector.received().spans.is_empty()).then_some(())
+    });
     assert_eq!(
         attributes(&collector.received().span("tools/call wait").attributes)["error.type"],
         "cancelled"
     );
 }
 
-#[tokio::test]
-async fn the_standard_variables_are_obeyed() {
+#[test]
+fn the_standard_variables_are_obeyed() {
     let variables = [
         ("OTEL_SERVICE_NAME", "renamed"),
         ("OTEL_RESOURCE_ATTRIBUTES", "service.version=9,team=stock"),
@@ -238,7 +233,7 @@ async fn the_standard_variables_are_obeyed() {
         // As in a container with no certificates, which a plain HTTP collector does not need.
         ("SSL_CERT_FILE", "absent.pem"),
     ];
-    let (collector, _) = on_stdio(&variables, &[call("whoami", &json!({}))]).await;
+    let (collector, _) = on_stdio(&variables, &[call("whoami", &json!({}))]);
     let received = collector.received();
     assert_eq!(
         ["service.name", "service.version", "team"].map(|key| &received.service[key]),
@@ -254,8 +249,8 @@ async fn the_standard_variables_are_obeyed() {
     );
 }
 
-#[tokio::test]
-async fn with_telemetry_off_or_set_wrong_the_server_works_untraced() {
+#[test]
+fn with_telemetry_off_or_set_wrong_the_server_works_untraced() {
     let cases = [
         (("OTEL_SDK_DISABLED", "true"), ""),
         (
@@ -264,27 +259,26 @@ async fn with_telemetry_off_or_set_wrong_the_server_works_untraced() {
         ),
     ];
     for (variable, warning) in cases {
-        let (collector, ended) = on_stdio(&[variable], &[call("query", &json!({}))]).await;
+        let (collector, ended) = on_stdio(&[variable], &[call("query", &json!({}))]);
         assert!(collector.received().requests.is_empty());
         assert_contains(&ended.output, r#""text":"""#);
         assert_contains(&ended.log, warning);
     }
     assert_contains(
-        &run(&[], &[], &[call("query", &json!({}))]).await.output,
+        &run(&[], &[], &[call("query", &json!({}))]).output,
         r#""text":"""#,
     );
 }
 
-#[tokio::test]
-async fn a_silent_collector_costs_only_a_warning() {
+#[test]
+fn a_silent_collector_costs_only_a_warning() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", silent.local_addr().unwrap());
     let ended = run(
         &[],
         &[(ENDPOINT, &url), ("OTEL_EXPORTER_OTLP_TIMEOUT", "200")],
         &[call("whoami", &json!({}))],
-    )
-    .await;
+    );
     assert_eq!(ended.code, Some(0));
     assert_contains(&ended.output, "structuredContent");
     assert_contains(&ended.log, "the last telemetry was not sent");

@@ -1,6 +1,5 @@
 //! Which access tokens get in, and what the rest are told.
 
-use reqwest::Method;
 use serde_json::json;
 
 use crate::support::assert_contains;
@@ -9,9 +8,9 @@ use crate::support::server::{Server, send};
 
 const METADATA: &str = "https://notes.example/.well-known/oauth-protected-resource/mcp";
 
-#[tokio::test]
-async fn a_client_without_a_token_is_led_to_the_issuer() {
-    let issuer = Issuer::start().await;
+#[test]
+fn a_client_without_a_token_is_led_to_the_issuer() {
+    let issuer = Issuer::start();
     let server = Server::trusting(
         &issuer,
         &[("MCP_HTTP_ALLOWED_ORIGINS", "https://app.example")],
@@ -21,8 +20,7 @@ async fn a_client_without_a_token_is_led_to_the_issuer() {
         server
             .call("whoami")
             .header("origin", "https://app.example"),
-    )
-    .await;
+    );
     assert_eq!(refused.status, 401);
     assert_eq!(
         refused.challenge(),
@@ -45,49 +43,36 @@ async fn a_client_without_a_token_is_led_to_the_issuer() {
             "scopes_supported": ["notes:read", "notes:write"],
         });
         assert_eq!(
-            send(server.get(path).header("host", "notes.example"))
-                .await
-                .body,
+            send(server.get(path).header("host", "notes.example")).body,
             expected
         );
     }
     assert_eq!(
-        send(server.get("/.well-known/oauth-protected-resource/other"))
-            .await
-            .status,
+        send(server.get("/.well-known/oauth-protected-resource/other")).status,
         404
     );
     assert_eq!(
-        send(server.get("/mcp").header("host", "other.example"))
-            .await
-            .status,
+        send(server.get("/mcp").header("host", "other.example")).status,
         403
     );
 }
 
-#[tokio::test]
-async fn only_health_and_preflights_need_no_token() {
-    let issuer = Issuer::start().await;
+#[test]
+fn only_health_and_preflights_need_no_token() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     for path in ["/mcp", "/mcp/", "/sse", "/mcp/messages?sessionId=1"] {
-        for method in [Method::GET, Method::POST, Method::DELETE] {
-            assert_eq!(
-                send(server.request(method, path)).await.status,
-                401,
-                "{path}"
-            );
+        for method in ["GET", "POST", "DELETE"] {
+            assert_eq!(send(server.request(method, path)).status, 401, "{path}");
         }
     }
-    assert_eq!(send(server.get("/healthz")).await.status, 200);
-    assert_eq!(
-        send(server.request(Method::OPTIONS, "/mcp")).await.status,
-        204
-    );
+    assert_eq!(send(server.get("/healthz")).status, 200);
+    assert_eq!(send(server.request("OPTIONS", "/mcp")).status, 204);
 }
 
-#[tokio::test]
-async fn good_tokens_get_in_as_issuers_really_write_them() {
-    let issuer = Issuer::start().await;
+#[test]
+fn good_tokens_get_in_as_issuers_really_write_them() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[("MCP_AUTH_AUDIENCES", "api://notes")]);
     let cases = [
         (
@@ -119,7 +104,7 @@ async fn good_tokens_get_in_as_issuers_really_write_them() {
     ];
     for (changes, subject, scopes) in cases {
         let claims = issuer.claims(&changes);
-        let answer = server.whoami(&issuer.key.sign(&json!({}), &claims)).await;
+        let answer = server.whoami(&issuer.key.sign(&json!({}), &claims));
         let caller = answer.caller();
         assert_eq!(
             (&caller["subject"], &caller["scopes"], &caller["claims"]),
@@ -134,7 +119,6 @@ async fn good_tokens_get_in_as_issuers_really_write_them() {
         assert_eq!(
             server
                 .whoami(&issuer.key.sign(&header, &issuer.claims(&json!({}))))
-                .await
                 .status,
             200,
             "{header}"
@@ -142,9 +126,9 @@ async fn good_tokens_get_in_as_issuers_really_write_them() {
     }
 }
 
-#[tokio::test]
-async fn bad_tokens_get_401_with_the_reason() {
-    let issuer = Issuer::start().await;
+#[test]
+fn bad_tokens_get_401_with_the_reason() {
+    let issuer = Issuer::start();
     let secret = b"a secret that the issuer should not have published";
     issuer
         .site()
@@ -225,7 +209,7 @@ async fn bad_tokens_get_401_with_the_reason() {
         ("opaque".to_owned(), "not a JWT"),
     ];
     for (token, reason) in cases {
-        let answer = server.whoami(&token).await;
+        let answer = server.whoami(&token);
         assert_eq!(answer.status, 401, "{reason}");
         for part in [r#"error="invalid_token""#, METADATA, reason] {
             assert_contains(answer.challenge(), part);
@@ -233,9 +217,9 @@ async fn bad_tokens_get_401_with_the_reason() {
     }
 }
 
-#[tokio::test]
-async fn no_damaged_token_gets_in() {
-    let issuer = Issuer::start().await;
+#[test]
+fn no_damaged_token_gets_in() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     let (token, mut random) = (issuer.token(&json!({})), fastrand::Rng::with_seed(1));
     for _ in 0..300 {
@@ -245,50 +229,49 @@ async fn no_damaged_token_gets_in() {
             random.choice(["", ".", "A", "_", "=", "\"", " "]).unwrap(),
         );
         assert_eq!(
-            server.whoami(&damaged).await.status,
+            server.whoami(&damaged).status,
             if damaged.trim() == token { 200 } else { 401 },
             "{damaged}"
         );
     }
 }
 
-#[tokio::test]
-async fn a_token_counts_only_in_one_bearer_header() {
-    let issuer = Issuer::start().await;
+#[test]
+fn a_token_counts_only_in_one_bearer_header() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     let token = issuer.token(&json!({}));
     let with = |value: String| server.call("whoami").header("authorization", value);
-    assert_eq!(send(with(format!("bEaReR  {token}"))).await.status, 200);
+    assert_eq!(send(with(format!("bEaReR  {token}"))).status, 200);
     for value in [
         token.clone(),
         format!("Basic {token}"),
         "Bearer ".to_owned(),
     ] {
-        assert_eq!(send(with(value)).await.status, 401);
+        assert_eq!(send(with(value)).status, 401);
     }
     assert_eq!(
-        send(with("Bearer other".into()).bearer_auth(&token))
-            .await
-            .status,
+        send(
+            with("Bearer other".into()).repeated_header("authorization", format!("Bearer {token}"))
+        )
+        .status,
         400
     );
     assert_eq!(
-        send(server.get(&format!("/sse?access_token={token}")))
-            .await
-            .status,
+        send(server.get(&format!("/sse?access_token={token}"))).status,
         401
     );
 }
 
-#[tokio::test]
-async fn a_token_reaches_neither_a_handler_nor_the_log() {
-    let issuer = Issuer::start().await;
+#[test]
+fn a_token_reaches_neither_a_handler_nor_the_log() {
+    let issuer = Issuer::start();
     let server = Server::trusting(&issuer, &[]);
     let (good, expired) = (issuer.token(&json!({})), issuer.token(&json!({"exp": 1})));
-    let printed = server.whoami(&good).await.caller()["printed"].to_string();
+    let printed = server.whoami(&good).caller()["printed"].to_string();
     assert_contains(&printed, "mcp-method");
-    server.whoami(&expired).await;
-    server.logs("the token has expired").await;
+    server.whoami(&expired);
+    server.logs("the token has expired");
     for part in good.split('.').chain(expired.split('.')) {
         assert!(!printed.contains(part) && !server.log().contains(part));
     }

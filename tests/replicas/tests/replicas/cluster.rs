@@ -51,15 +51,6 @@ pub fn redis_server(address: SocketAddr, folder: &TempDir) -> Command {
     command
 }
 
-pub fn signal(process: &Process, name: &str) {
-    succeed(Command::new("sh").args([
-        "-c",
-        "kill -\"$0\" \"$1\"",
-        name,
-        &process.child.id().to_string(),
-    ]));
-}
-
 pub struct Cluster {
     pub replicas: Vec<Process>,
     pub addresses: [SocketAddr; 3],
@@ -99,6 +90,16 @@ impl Cluster {
         await_port(self.redis_address);
     }
 
+    /// Runs one command in Redis, and gives what it printed.
+    pub fn redis_cli(&self, command: &[&str]) -> String {
+        let url = format!("redis://default:{PASSWORD}@{}", self.redis_address);
+        succeed(
+            Command::new("redis-cli")
+                .args(["--no-auth-warning", "-e", "-u", &url])
+                .args(command),
+        )
+    }
+
     pub fn replica(&self, address: SocketAddr, variables: Variables) -> Process {
         let url = format!("redis://:{PASSWORD}@{}", self.redis_address);
         let mut command = server(variables);
@@ -115,9 +116,7 @@ impl Cluster {
 
     pub fn await_logs(&self, text: &str, times: usize) {
         for replica in &self.replicas {
-            eventually(text, || {
-                (replica.log().matches(text).count() >= times).then_some(())
-            });
+            replica.await_logs(text, times);
         }
     }
 
@@ -140,8 +139,8 @@ impl Cluster {
         self.each(&Client::new(self.addresses[0]))
     }
 
-    pub async fn session(&self) -> [Client; 3] {
-        self.each(&self.clients()[0].in_session().await)
+    pub fn session(&self) -> [Client; 3] {
+        self.each(&self.clients()[0].in_session())
     }
 
     /// Starts nginx with the configuration that the manual prints.
@@ -180,6 +179,6 @@ impl Cluster {
         ]);
         self.nginx = Some(Process::start(&mut command));
         await_port(address);
-        Client::keeping_connections(address, usize::MAX)
+        Client::new(address)
     }
 }

@@ -1,195 +1,181 @@
 //! Clients that know only nginx, which sends each request to the next replica.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Barrier};
+use std::thread;
 
-use reqwest::Method;
+use mcp_runtime::Revision;
 use serde_json::json;
-use tokio::sync::Barrier;
-use tokio::task::JoinSet;
 
-use crate::client::{Client, Messages, accept, answers, text};
+use crate::client::{Client, accept, answers, text, updates_before};
 use crate::cluster::Cluster;
 
-async fn ask_in_a_session(client: &Client, colour: &str) {
-    let (_, mut call) = client.start_call("ask", json!({})).await;
-    client
-        .post(json!({"id": call.expect().await["id"], "result": accept(colour)}))
-        .await;
-    assert_eq!(text(&call.reply().await["result"]), colour);
+fn ask_in_a_session(client: &Client, colour: &str) {
+    let (_, mut call) = client.start_call("ask", json!({}));
+    client.post(json!({"id": call.expect_message()["id"], "result": accept(colour)}));
+    assert_eq!(text(&call.reply()["result"]), colour);
 }
 
-async fn ask_in_rounds(client: &Client, colour: &str) {
-    let asking = client.call("ask", json!({})).await;
+fn ask_in_rounds(client: &Client, colour: &str) {
+    let asking = client.call("ask", json!({}));
     let retry = json!({"name": "ask", "inputResponses": answers(&asking, colour), "requestState": asking["requestState"]});
-    assert_eq!(text(&client.request("tools/call", retry).await), colour);
+    assert_eq!(text(&client.request("tools/call", retry)), colour);
 }
 
-async fn ask_in_a_task(client: &Client, colour: &str) {
+fn ask_in_a_task(client: &Client, colour: &str) {
     let client = client.with_tasks();
-    let task = client.start_task("ask", json!({})).await;
-    client.answer_task(&task, colour).await;
+    let task = client.start_task("ask", json!({}));
+    client.answer_task(&task, colour);
     assert_eq!(
-        text(&client.await_status(&task, "completed").await["result"]),
+        text(&client.await_status(&task, "completed")["result"]),
         colour
     );
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server and nginx; run tests/external"]
-async fn every_listener_hears_each_replicas_change_once() {
+fn every_listener_hears_each_replicas_change_once() {
     let mut cluster = Cluster::start(&[]);
     let front = cluster.proxy(&[]);
     let uris = ["note://0", "note://1", "note://2", "note://end"];
     let mut streams = Vec::new();
     for _ in 0..3 {
-        streams.push(front.listen(json!({"resourceSubscriptions": uris})).await.1);
+        streams.push(front.listen(json!({"resourceSubscriptions": uris})).1);
     }
     for _ in 0..3 {
-        let session = front.in_session().await;
-        session.subscribe(&uris).await;
-        streams.push(session.get(None).await);
+        let session = front.in_session();
+        session.subscribe(&uris);
+        streams.push(session.get(None));
     }
     for uri in uris {
-        front.touch(uri).await;
+        front.touch(uri);
         for stream in &mut streams {
-            assert!(stream.updates_before(uri).await.is_empty());
+            assert!(updates_before(stream, uri).is_empty());
         }
     }
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server and nginx; run tests/external"]
-async fn a_rolling_restart_under_load_fails_no_call() {
+fn a_rolling_restart_under_load_fails_no_call() {
     let mut cluster = Cluster::start(&[]);
     let (front, stop) = (cluster.proxy(&[]), Arc::<AtomicBool>::default());
     let rounds = Arc::<AtomicUsize>::default();
-    let mut users = JoinSet::new();
+    let mut users = Vec::new();
     for number in 0..16 {
         let (client, stop, rounds) = (
             front.as_user(&format!("user-{number}")),
             stop.clone(),
             rounds.clone(),
         );
-        users.spawn(async move {
-            let (session, mut processes) = (client.in_session().await, BTreeSet::new());
+        users.push(thread::spawn(move || {
+            let (session, mut processes) = (client.in_session(), BTreeSet::new());
             while !stop.load(Ordering::SeqCst) {
                 for client in [&client, &session] {
-                    let result = client.call("whoami", json!({"delay_ms": number * 3})).await;
+                    let result = client.call("whoami", json!({"delay_ms": number * 3}));
                     processes.insert(text(&result).split_once(' ').unwrap().1.to_owned());
                 }
                 match number % 3 {
-                    0 => ask_in_a_session(&session, "red").await,
-                    1 => ask_in_rounds(&client, "green").await,
-                    _ => ask_in_a_task(&client, "blue").await,
+                    0 => ask_in_a_session(&session, "red"),
+                    1 => ask_in_rounds(&client, "green"),
+                    _ => ask_in_a_task(&client, "blue"),
                 }
                 rounds.fetch_add(1, Ordering::SeqCst);
             }
             processes
-        });
+        }));
     }
-    let restarts = tokio::task::spawn_blocking(move || {
-        let await_load = || {
-            let enough = rounds.load(Ordering::SeqCst) + 64;
-            test_support::eventually("more calls", || {
-                (rounds.load(Ordering::SeqCst) > enough).then_some(())
-            });
-        };
+
+    let await_load = || {
+        let enough = rounds.load(Ordering::SeqCst) + 64;
+        test_support::eventually("more calls", || {
+            (rounds.load(Ordering::SeqCst) > enough).then_some(())
+        });
+    };
+    await_load();
+    for index in 0..3 {
+        cluster.restart(index);
         await_load();
-        for index in 0..3 {
-            cluster.restart(index);
-            await_load();
-        }
-        stop.store(true, Ordering::SeqCst);
-        println!("{} rounds of three calls", rounds.load(Ordering::SeqCst));
-        cluster
-    });
-    let processes: BTreeSet<_> = users.join_all().await.into_iter().flatten().collect();
-    restarts.await.unwrap();
+    }
+    stop.store(true, Ordering::SeqCst);
+    println!("{} rounds of three calls", rounds.load(Ordering::SeqCst));
+    let processes: BTreeSet<_> = users
+        .into_iter()
+        .flat_map(|user| user.join().unwrap())
+        .collect();
     assert_eq!(processes.len(), 6);
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server and nginx; run tests/external"]
-async fn five_hundred_users_work_at_once_each_with_their_own_token() {
+fn five_hundred_users_work_at_once_each_with_their_own_token() {
     const USERS: usize = 500;
     let mut cluster = Cluster::start(&[]);
     let (front, together) = (cluster.proxy(&[]), Arc::new(Barrier::new(USERS)));
-    let mut users = JoinSet::new();
+    let mut users = Vec::new();
     for number in 0..USERS {
         let (name, together) = (format!("user-{number}"), together.clone());
         let client = front.as_user(&name);
-        users.spawn(async move {
-            let (session, own) = (client.in_session().await, format!("note://{name}"));
-            session.subscribe(&[&own]).await;
-            let mut stream = session.get(None).await;
-            together.wait().await;
+        users.push(thread::spawn(move || {
+            let (session, own) = (client.in_session(), format!("note://{name}"));
+            session.subscribe(&[&own]);
+            let mut stream = session.get(None);
+            together.wait();
             for client in [&client, &session] {
                 assert_eq!(
-                    text(&client.call("whoami", json!({})).await)
-                        .split(' ')
-                        .next(),
+                    text(&client.call("whoami", json!({}))).split(' ').next(),
                     Some(&*name)
                 );
             }
-            ask_in_a_session(&session, &name).await;
-            ask_in_rounds(&client, &name).await;
-            ask_in_a_task(&client, &name).await;
-            client.touch(&own).await;
-            assert!(stream.updates_before(&own).await.is_empty());
-            together.wait().await;
-        });
+            ask_in_a_session(&session, &name);
+            ask_in_rounds(&client, &name);
+            ask_in_a_task(&client, &name);
+            client.touch(&own);
+            assert!(updates_before(&mut stream, &own).is_empty());
+            together.wait();
+        }));
     }
-    users.join_all().await;
+    users.into_iter().for_each(|user| user.join().unwrap());
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server and nginx; run tests/external"]
-async fn keep_alives_outlast_a_short_read_timeout() {
-    let mut cluster = Cluster::start(&[("MCP_HTTP_KEEP_ALIVE", "300ms")]);
-    let front = cluster.proxy(&[("proxy_read_timeout 60s", "proxy_read_timeout 3s")]);
-    let session = front.in_session().await;
-    session.subscribe(&["note://1"]).await;
+fn keep_alives_outlast_a_short_read_timeout() {
+    let mut cluster = Cluster::start(&[("MCP_HTTP_KEEP_ALIVE", "200ms")]);
+    let front = cluster.proxy(&[("proxy_read_timeout 60s", "proxy_read_timeout 2s")]);
+    let session = front.in_session();
+    session.subscribe(&["note://1"]);
     let streams = [
-        session.get(None).await,
+        session.get(None),
         front
             .listen(json!({"resourceSubscriptions": ["note://1"]}))
-            .await
             .1,
     ];
-    let slow = json!({"delay_ms": 7000});
-    let results = tokio::join!(
-        front.call("whoami", slow.clone()),
-        session.call("whoami", slow)
-    );
-    assert!(text(&results.0).starts_with("ann ") && text(&results.1).starts_with("ann "));
-    front.touch("note://1").await;
+    let slow = json!({"delay_ms": 2500});
+    thread::scope(|scope| {
+        for client in [&front, &session] {
+            scope.spawn(|| assert!(text(&client.call("whoami", slow.clone())).starts_with("ann ")));
+        }
+    });
+    front.touch("note://1");
     for mut stream in streams {
-        assert!(stream.updates_before("note://1").await.is_empty());
+        assert!(updates_before(&mut stream, "note://1").is_empty());
     }
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server and nginx; run tests/external"]
-async fn the_legacy_transport_stays_on_one_replica() {
+fn the_legacy_transport_stays_on_one_replica() {
     let mut cluster = Cluster::start(&[]);
     let front = cluster.proxy(&[]);
-    let mut stream = Messages::of(front.bare(Method::GET, "/sse")).await;
-    let endpoint = format!("/{}", stream.next_text().await.unwrap());
-    let info = json!({"name": "test", "version": "1"});
-    let params = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": info});
-    for (id, method) in ["initialize", "ping", "ping", "ping"]
-        .into_iter()
-        .enumerate()
-    {
-        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        let posted = front
-            .bare(Method::POST, &endpoint)
-            .body(request.to_string())
-            .send()
-            .await;
-        assert_eq!(posted.unwrap().status(), 202);
-        assert_eq!(stream.expect().await["id"], id);
+    let mut caller = front.0;
+    caller.revision = Revision::V2024_11_05;
+    let mut stream = caller.http("GET /sse").send();
+    caller.path = format!("/{}", stream.data().unwrap());
+    for method in ["initialize", "ping", "ping", "ping"] {
+        let request = caller.message(method, caller.handshake());
+        assert_eq!(caller.http_post(&request).send().status, 202);
+        assert_eq!(stream.expect_message()["id"], request["id"]);
     }
 }

@@ -1,182 +1,155 @@
 //! An older client's session, with each request sent to a chosen replica.
 
-use reqwest::Method;
 use serde_json::json;
 
-use crate::client::{Client, accept, text};
+use crate::client::{Client, accept, text, updates_before};
 use crate::cluster::Cluster;
 use crate::flag::Flag;
 
-pub async fn logs_debug(client: &Client) -> bool {
-    client
-        .start_call("chatter", json!({}))
-        .await
-        .1
-        .expect()
-        .await["method"]
-        == "notifications/message"
+pub fn logs_debug(client: &Client) -> bool {
+    client.start_call("chatter", json!({})).1.expect_message()["method"] == "notifications/message"
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn a_stream_that_moves_between_replicas_neither_repeats_nor_misses() {
+fn a_stream_that_moves_between_replicas_neither_repeats_nor_misses() {
     let mut cluster = Cluster::start(&[]);
-    let [a, b, c] = cluster.session().await;
+    let [a, b, c] = cluster.session();
     let uris = ["note://1", "note://2", "note://end"];
-    tokio::join!(
-        a.subscribe(&uris[..1]),
-        b.subscribe(&uris[1..2]),
-        c.subscribe(&uris[2..])
-    );
-    let change = async |uri| {
-        c.touch("note://unwatched").await;
-        c.touch(uri).await;
-        c.touch("note://end").await;
+    std::thread::scope(|scope| {
+        for (client, uri) in [&a, &b, &c].into_iter().zip(uris) {
+            scope.spawn(move || client.subscribe(&[uri]));
+        }
+    });
+    let change = |uri| {
+        c.touch("note://unwatched");
+        c.touch(uri);
+        c.touch("note://end");
     };
 
-    change("note://1").await;
-    let mut first = a.get(None).await;
-    assert_eq!(first.updates_before("note://end").await, ["note://1"]);
+    change("note://1");
+    let mut first = a.get(None);
+    assert_eq!(updates_before(&mut first, "note://end"), ["note://1"]);
 
     // A second stream takes over.
-    let mut second = b.get(None).await;
-    change("note://2").await;
-    assert_eq!(second.updates_before("note://end").await, ["note://2"]);
-    assert_eq!(first.next().await, None);
+    let mut second = b.get(None);
+    change("note://2");
+    assert_eq!(updates_before(&mut second, "note://end"), ["note://2"]);
+    assert_eq!(first.message(), None);
 
     // The stream's replica stops, and the client comes back without an event id.
     cluster.stop(1);
-    assert_eq!(second.next().await, None);
-    change("note://1").await;
-    let mut third = a.get(None).await;
-    assert_eq!(third.updates_before("note://end").await, ["note://1"]);
+    assert_eq!(second.message(), None);
+    change("note://1");
+    let mut third = a.get(None);
+    assert_eq!(updates_before(&mut third, "note://end"), ["note://1"]);
 
     // It comes back with one, to a replica that was not running at the time.
-    change("note://2").await;
+    change("note://2");
     let last_id = third.last_id.take();
     cluster.restart(0);
-    let mut fourth = a.get(last_id.as_deref()).await;
-    assert_eq!(fourth.updates_before("note://end").await, ["note://2"]);
+    let mut fourth = a.get(last_id.as_deref());
+    assert_eq!(updates_before(&mut fourth, "note://end"), ["note://2"]);
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn a_stream_whose_place_is_unknown_is_told_that_everything_changed() {
+fn a_stream_whose_place_is_unknown_is_told_that_everything_changed() {
     let mut cluster = Cluster::start(&[]);
-    let [a, b, _] = cluster.session().await;
-    a.subscribe(&["note://1"]).await;
-    let _first = a.get(None).await;
+    let [a, b, _] = cluster.session();
+    a.subscribe(&["note://1"]);
+    let _first = a.get(None);
     cluster.replicas[0].child.kill().unwrap();
     cluster.replicas[0].await_exit();
-    let mut stream = b.get(None).await;
+    let mut stream = b.get(None);
     for list in ["tools", "resources", "prompts"] {
         assert_eq!(
-            stream.expect().await["method"],
+            stream.expect_message()["method"],
             format!("notifications/{list}/list_changed")
         );
     }
-    assert!(stream.updates_before("note://1").await.is_empty());
+    assert!(updates_before(&mut stream, "note://1").is_empty());
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn subscriptions_and_log_level_hold_everywhere_and_after_a_restart() {
+fn subscriptions_and_log_level_hold_everywhere_and_after_a_restart() {
     let mut cluster = Cluster::start(&[]);
-    let [a, b, c] = cluster.session().await;
-    assert!(!logs_debug(&b).await);
-    a.request("logging/setLevel", json!({"level": "debug"}))
-        .await;
-    a.subscribe(&["note://dropped", "note://kept"]).await;
-    b.request("resources/unsubscribe", json!({"uri": "note://dropped"}))
-        .await;
+    let [a, b, c] = cluster.session();
+    assert!(!logs_debug(&b));
+    a.request("logging/setLevel", json!({"level": "debug"}));
+    a.subscribe(&["note://dropped", "note://kept"]);
+    b.request("resources/unsubscribe", json!({"uri": "note://dropped"}));
     for _ in 0..2 {
         for client in [&a, &b, &c] {
-            assert!(logs_debug(client).await);
-            let mut stream = client.get(None).await;
-            b.touch("note://dropped").await;
-            b.touch("note://kept").await;
-            assert!(stream.updates_before("note://kept").await.is_empty());
+            assert!(logs_debug(client));
+            let mut stream = client.get(None);
+            b.touch("note://dropped");
+            b.touch("note://kept");
+            assert!(updates_before(&mut stream, "note://kept").is_empty());
         }
         (0..3).for_each(|index| cluster.restart(index));
     }
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn an_answer_reaches_the_call_even_while_its_replica_shuts_down() {
+fn an_answer_reaches_the_call_even_while_its_replica_shuts_down() {
     let mut cluster = Cluster::start(&[]);
-    let [a, b, _] = cluster.session().await;
-    let (_, mut call) = a.start_call("ask", json!({})).await;
-    let question = call.expect().await;
+    let [a, b, _] = cluster.session();
+    let (_, mut call) = a.start_call("ask", json!({}));
+    let question = call.expect_message();
     cluster.replicas[0].terminate();
-    b.post(json!({"id": question["id"], "result": accept("red")}))
-        .await;
-    assert_eq!(text(&call.reply().await["result"]), "red");
+    b.post(json!({"id": question["id"], "result": accept("red")}));
+    assert_eq!(text(&call.reply()["result"]), "red");
     assert!(cluster.replicas[0].await_exit().success());
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn a_cancellation_reaches_the_call() {
+fn a_cancellation_reaches_the_call() {
     let (cluster, flag) = (Cluster::start(&[]), Flag::new());
-    let [a, b, _] = cluster.session().await;
-    let (id, mut call) = a.start_call("spin", flag.argument()).await;
-    call.expect().await;
-    b.post(json!({"method": "notifications/cancelled", "params": {"requestId": id}}))
-        .await;
-    assert_eq!(call.next().await, None);
+    let [a, b, _] = cluster.session();
+    let (id, mut call) = a.start_call("spin", flag.argument());
+    call.expect_message();
+    b.post(json!({"method": "notifications/cancelled", "params": {"requestId": id}}));
+    assert_eq!(call.message(), None);
     flag.await_raised();
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn a_delete_ends_the_session_everywhere_for_good() {
+fn a_delete_ends_the_session_everywhere_for_good() {
     let (mut cluster, flag) = (Cluster::start(&[]), Flag::new());
-    let [a, b, c] = cluster.session().await;
-    let (mut stream, (_, mut call)) = (
-        a.get(None).await,
-        a.start_call("spin", flag.argument()).await,
-    );
-    call.expect().await;
-    assert_eq!(
-        b.as_user("bob")
-            .http(Method::DELETE)
-            .send()
-            .await
-            .unwrap()
-            .status(),
-        404
-    );
-    assert_eq!(b.http(Method::DELETE).send().await.unwrap().status(), 200);
-    assert_eq!((stream.next().await, call.next().await), (None, None));
+    let [a, b, c] = cluster.session();
+    let (mut stream, (_, mut call)) = (a.get(None), a.start_call("spin", flag.argument()));
+    call.expect_message();
+    assert_eq!(b.as_user("bob").delete(), 404);
+    assert_eq!(b.delete(), 200);
+    assert_eq!((stream.message(), call.message()), (None, None));
     flag.await_raised();
     cluster.restart(1);
     for client in [a, b, c] {
-        assert_eq!(client.start("ping", json!({})).await.1.status(), 404);
+        assert_eq!(client.start("ping", json!({})).1.status, 404);
     }
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn a_call_is_resumed_elsewhere_while_it_runs_and_after_its_replica_has_gone() {
+fn a_call_is_resumed_elsewhere_while_it_runs_and_after_its_replica_has_gone() {
     let (mut cluster, flag) = (Cluster::start(&[]), Flag::new());
-    let [a, b, c] = cluster.session().await;
-    let (_, mut call) = a
-        .start_call("wait", json!({"file": flag.path(), "release": true}))
-        .await;
-    assert_eq!(call.expect().await["method"], "notifications/progress");
-    assert_eq!(call.next().await, None);
+    let [a, b, c] = cluster.session();
+    let (_, mut call) = a.start_call("wait", json!({"file": flag.path(), "release": true}));
+    assert_eq!(call.expect_message()["method"], "notifications/progress");
+    assert_eq!(call.message(), None);
     let last_id = call.last_id.as_deref();
 
-    assert_eq!(cluster.session().await[1].get(last_id).await.status(), 400);
-    let mut resumed = b.get(last_id).await;
+    assert_eq!(cluster.session()[1].get(last_id).status, 400);
+    let mut resumed = b.get(last_id);
     flag.raise();
-    assert_eq!(text(&resumed.expect().await["result"]), "waited");
-    assert_eq!(resumed.next().await, None);
+    assert_eq!(text(&resumed.expect_message()["result"]), "waited");
+    assert_eq!(resumed.message(), None);
 
     cluster.stop(0);
-    assert_eq!(
-        text(&c.get(last_id).await.expect().await["result"]),
-        "waited"
-    );
+    assert_eq!(text(&c.get(last_id).expect_message()["result"]), "waited");
 }

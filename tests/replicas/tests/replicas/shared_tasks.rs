@@ -6,46 +6,46 @@ use crate::client::text;
 use crate::cluster::Cluster;
 use crate::flag::Flag;
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn any_replica_reads_follows_answers_and_cancels_a_task() {
+fn any_replica_reads_follows_answers_and_cancels_a_task() {
     let cluster = Cluster::start(&[]);
     let [a, b, c] = cluster.clients().map(|client| client.with_tasks());
-    let task = a.start_task("ask", json!({})).await;
-    b.request("tasks/get", task.clone()).await;
+    let task = a.start_task("ask", json!({}));
+    b.request("tasks/get", task.clone());
     assert_eq!(
-        b.as_user("bob").reply("tasks/cancel", task.clone()).await["error"]["code"],
+        b.as_user("bob").reply("tasks/cancel", task.clone())["error"]["code"],
         -32602
     );
-    let (_, mut stream) = c.listen(json!({"taskIds": [task["taskId"]]})).await;
-    b.answer_task(&task, "red").await;
+    let (_, mut stream) = c.listen(json!({"taskIds": [task["taskId"]]}));
+    b.answer_task(&task, "red");
     assert_ne!(
-        c.request("tasks/get", task.clone()).await["status"],
+        c.request("tasks/get", task.clone())["status"],
         "input_required"
     );
-    while stream.expect().await["params"]["status"] != "completed" {}
-    let done = a.await_status(&task, "completed").await;
+    while stream.expect_message()["params"]["status"] != "completed" {}
+    let done = a.await_status(&task, "completed");
     assert_eq!(text(&done["result"]), "red");
-    assert_eq!(b.request("tasks/get", task).await, done);
+    assert_eq!(b.request("tasks/get", task), done);
 
     let flag = Flag::new();
-    let task = a.start_spinning(&flag).await;
-    b.request("tasks/cancel", task.clone()).await;
-    assert_eq!(c.request("tasks/get", task).await["status"], "cancelled");
+    let task = a.start_spinning(&flag);
+    b.request("tasks/cancel", task.clone());
+    assert_eq!(c.request("tasks/get", task)["status"], "cancelled");
     flag.await_raised();
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn at_shutdown_tasks_get_the_grace_period_and_then_fail() {
+fn at_shutdown_tasks_get_the_grace_period_and_then_fail() {
     let (mut cluster, flag) = (
         Cluster::start(&[("MCP_LIMITS_SHUTDOWN_GRACE", "4s")]),
         Flag::new(),
     );
     let [a, b, _] = cluster.clients().map(|client| client.with_tasks());
     let (short, endless) = (
-        a.start_task("wait", flag.argument()).await,
-        a.start_task("ask", json!({})).await,
+        a.start_task("wait", flag.argument()),
+        a.start_task("ask", json!({})),
     );
     cluster.replicas[0].terminate();
     let address = cluster.addresses[0];
@@ -54,11 +54,8 @@ async fn at_shutdown_tasks_get_the_grace_period_and_then_fail() {
     });
     flag.raise();
     assert!(cluster.replicas[0].await_exit().success());
-    assert_eq!(
-        text(&b.request("tasks/get", short).await["result"]),
-        "waited"
-    );
-    let failed = b.request("tasks/get", endless).await;
+    assert_eq!(text(&b.request("tasks/get", short)["result"]), "waited");
+    let failed = b.request("tasks/get", endless);
     assert_eq!(failed["status"], "failed");
     assert_eq!(
         failed["error"]["message"],

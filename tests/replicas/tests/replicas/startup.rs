@@ -4,7 +4,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use test_support::Process;
 
-use crate::client::Client;
+use crate::client::{Client, updates_before};
 use crate::cluster::{
     self, CONNECTED, Cluster, PASSWORD, STATE_KEY, UNAVAILABLE, free_address, server,
 };
@@ -24,9 +24,9 @@ fn redis_without_a_state_key_is_an_error_that_says_so() {
     assert!(!process.log().contains(PASSWORD));
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn tls_is_verified_and_a_password_is_never_logged() {
+fn tls_is_verified_and_a_password_is_never_logged() {
     let (address, folder) = (free_address(), TempDir::new().unwrap());
     for name in ["right", "wrong"] {
         let made = rcgen::generate_simple_self_signed([address.ip().to_string()]).unwrap();
@@ -62,8 +62,7 @@ async fn tls_is_verified_and_a_password_is_never_logged() {
         process.await_log(log);
         let reply = Client::new(address)
             .with_tasks()
-            .reply("tools/call", json!({"name": "ask"}))
-            .await;
+            .reply("tools/call", json!({"name": "ask"}));
         assert_eq!(
             reply["result"]["taskId"].is_string(),
             log == CONNECTED,
@@ -73,21 +72,20 @@ async fn tls_is_verified_and_a_password_is_never_logged() {
     }
 }
 
-#[tokio::test]
+#[test]
 #[ignore = "needs redis-server; run tests/external"]
-async fn servers_with_different_names_share_nothing() {
+fn servers_with_different_names_share_nothing() {
     let (cluster, address) = (Cluster::start(&[]), free_address());
     let _other = cluster.replica(address, &[("MCP_NAME", "replica-server:other")]);
     let ([ours, sibling, _], theirs) = (cluster.clients(), Client::new(address));
-    let (_, mut stream) = ours
-        .listen(json!({"resourceSubscriptions": ["note://theirs", "note://ours"]}))
-        .await;
-    theirs.touch("note://theirs").await;
-    let task = theirs.with_tasks().start_task("ask", json!({})).await;
+    let (_, mut stream) =
+        ours.listen(json!({"resourceSubscriptions": ["note://theirs", "note://ours"]}));
+    theirs.touch("note://theirs");
+    let task = theirs.with_tasks().start_task("ask", json!({}));
     assert_eq!(
-        ours.with_tasks().reply("tasks/get", task).await["error"]["code"],
+        ours.with_tasks().reply("tasks/get", task)["error"]["code"],
         -32602
     );
-    sibling.touch("note://ours").await;
-    assert!(stream.updates_before("note://ours").await.is_empty());
+    sibling.touch("note://ours");
+    assert!(updates_before(&mut stream, "note://ours").is_empty());
 }

@@ -54,7 +54,7 @@ fn the_user_s_thinking_does_not_count_towards_the_time_limit() {
             ("MCP_LIMITS_CALL_TIME", "500ms"),
             ("MCP_LIMITS_STATE_LIFETIME", patience),
         ];
-        Client::start(Transport::Stdio, SESSIONS, &settings, all_capabilities())
+        start(Transport::Stdio, SESSIONS, &settings, all_capabilities())
     };
     assert_eq!(
         text(&start("1m").converse("book", json!({}), slowly)),
@@ -158,7 +158,7 @@ fn a_tool_that_needs_confirmation_runs_only_after_a_yes() {
 
 #[test]
 fn a_yes_counts_only_with_the_state_of_its_own_question() {
-    let mut client = Client::on(Transport::Http, MODERN);
+    let mut client = start_on(Transport::Http, MODERN);
     let asked = client.call("delete", json!({"path": "a"}))["result"].take();
     let key = asked["inputRequests"]
         .as_object()
@@ -186,7 +186,7 @@ fn a_yes_counts_only_with_the_state_of_its_own_question() {
 fn a_form_takes_an_answer_that_comes_without_state() {
     let params = json!({"name": "book", "inputResponses": {"guest": accept(json!({"name": "A"}))}});
     assert_eq!(
-        text(&Client::on(Transport::Stdio, MODERN).request("tools/call", params)),
+        text(&start_on(Transport::Stdio, MODERN).request("tools/call", params)),
         "A None"
     );
 }
@@ -194,7 +194,7 @@ fn a_form_takes_an_answer_that_comes_without_state() {
 #[test]
 fn state_opens_in_another_process_only_with_the_same_key() {
     let start = |key: &str| {
-        Client::start(
+        start(
             Transport::Stdio,
             MODERN,
             &[("MCP_STATE_KEY", &key.repeat(32))],
@@ -216,7 +216,7 @@ fn state_opens_in_another_process_only_with_the_same_key() {
 #[test]
 fn cancelling_a_call_withdraws_its_question() {
     for transport in [Transport::Stdio, Transport::Http, Transport::LegacySse] {
-        let mut client = Client::on(transport, SESSIONS);
+        let mut client = start_on(transport, SESSIONS);
         client.open_standalone_stream();
         let id = client.begin_call("book", json!({}));
         let question = client.receive();
@@ -232,7 +232,7 @@ fn cancelling_a_call_withdraws_its_question() {
 #[cfg(unix)]
 fn a_shutdown_does_not_wait_for_an_answer_that_cannot_come() {
     for transport in [Transport::Http, Transport::LegacySse] {
-        let mut client = Client::start(
+        let mut client = start(
             transport,
             SESSIONS,
             &[("MCP_LIMITS_SHUTDOWN_GRACE", "1h")],

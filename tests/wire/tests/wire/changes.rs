@@ -71,7 +71,7 @@ fn a_subscriber_hears_of_its_own_resources_in_its_own_spelling() {
 
 #[test]
 fn a_cancelled_subscription_hears_no_more() {
-    let mut client = Client::on(Transport::Stdio, MODERN);
+    let mut client = start_on(Transport::Stdio, MODERN);
     let [first, second] = [(); 2].map(|()| {
         client.begin(
             "subscriptions/listen",

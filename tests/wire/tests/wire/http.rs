@@ -21,7 +21,7 @@ fn assert_refused(client: &Client, response: Response, status: u16, parts: &[&st
 
 #[test]
 fn the_answer_comes_in_a_type_that_the_client_accepts() {
-    let mut client = Client::on(Transport::Http, MODERN);
+    let mut client = start_on(Transport::Http, MODERN);
     for accept in [
         "",
         "*/*",
@@ -101,7 +101,7 @@ fn paths_and_methods() {
 
 #[test]
 fn other_sites_are_refused_by_host_and_origin() {
-    let mut client = Client::on(Transport::Http, MODERN);
+    let mut client = start_on(Transport::Http, MODERN);
     for header in [
         ("Host", "localhost:1"),
         ("Host", "[::1]"),
@@ -131,7 +131,7 @@ fn allowed_origins_get_cors_on_errors_too() {
         ("MCP_HTTP_ALLOWED_ORIGINS", origin.1),
         ("MCP_HTTP_ALLOWED_HOSTS", "mcpserver"),
     ];
-    let mut client = Client::start(Transport::Http, MODERN, &settings, json!({}));
+    let mut client = start(Transport::Http, MODERN, &settings, json!({}));
     let asked = (
         "Access-Control-Request-Headers",
         "mcp-method, mcp-param-region",
@@ -162,7 +162,7 @@ fn allowed_origins_get_cors_on_errors_too() {
 
 #[test]
 fn headers_must_mirror_the_body() {
-    let mut client = Client::on(Transport::Http, MODERN);
+    let mut client = start_on(Transport::Http, MODERN);
     assert_eq!(
         echo(&mut client, &[("Mcp-Name", "=?base64?ZWNobw==?=")]).status,
         200
@@ -184,14 +184,14 @@ fn headers_must_mirror_the_body() {
     }
     let in_a_string = json!({"name": "in_region", "arguments": r#"{"region":"eu"}"#});
     assert_eq!(client.post("tools/call", in_a_string, &[]).status, 400);
-    let mut older = Client::on(Transport::Http, SESSIONS);
+    let mut older = start_on(Transport::Http, SESSIONS);
     assert_eq!(echo(&mut older, &[("Mcp-Name", "other")]).status, 400);
 }
 
 #[test]
 fn only_the_newest_revision_puts_protocol_errors_in_the_status() {
     for (revision, statuses) in [(MODERN, [404, 400]), (SESSIONS, [200, 200])] {
-        let mut client = Client::start(Transport::Http, revision, &[], json!({}));
+        let mut client = start(Transport::Http, revision, &[], json!({}));
         let responses = [
             client.post("no/such", json!({}), &[]),
             client.post("tools/call", json!({"name": "book"}), &[]),
@@ -203,7 +203,7 @@ fn only_the_newest_revision_puts_protocol_errors_in_the_status() {
 #[test]
 fn a_slow_call_becomes_a_stream_with_keep_alives() {
     for revision in [MODERN, SESSIONS] {
-        let mut client = Client::start(
+        let mut client = start(
             Transport::Http,
             revision,
             &[("MCP_HTTP_KEEP_ALIVE", "20ms")],

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use serde_json::{Value, json};
 use test_support::eventually;
 
-use crate::harness::socket::{self, Response};
+use crate::harness::socket::{self, Request, Response};
 use crate::harness::*;
 
 fn assert_serves(client: &mut Client) {
@@ -15,7 +15,7 @@ fn assert_serves(client: &mut Client) {
 #[test]
 fn a_message_that_is_too_large_or_too_deep_is_refused() {
     for transport in [Transport::Stdio, Transport::Http] {
-        let mut client = Client::start(
+        let mut client = start(
             transport,
             MODERN,
             &[("MCP_LIMITS_MESSAGE_SIZE", "4KiB")],
@@ -38,7 +38,7 @@ fn a_message_that_is_too_large_or_too_deep_is_refused() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_line_of_a_gigabyte_is_refused_in_little_memory() {
-    let mut client = Client::on(Transport::Stdio, MODERN);
+    let mut client = start_on(Transport::Stdio, MODERN);
     client.write(r#"{"jsonrpc":"2.0","method":"tools/call","id":"big","params":{"name":""#);
     let megabyte = vec![b'x'; 1 << 20];
     (0..1024).for_each(|_| client.write(&megabyte));
@@ -82,7 +82,7 @@ fn a_chunked_body_is_held_to_the_size_limit() {
 #[test]
 fn calls_past_the_limit_in_flight_are_refused_until_one_ends() {
     for transport in [Transport::Stdio, Transport::Http] {
-        let mut client = Client::start(
+        let mut client = start(
             transport,
             SESSIONS,
             &[("MCP_LIMITS_CALLS_IN_FLIGHT", "1")],
@@ -103,7 +103,7 @@ fn calls_past_the_limit_in_flight_are_refused_until_one_ends() {
 
 #[test]
 fn a_caller_past_the_rate_gets_429() {
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Http,
         MODERN,
         &[("MCP_LIMITS_CALLS_PER_SECOND", "1")],
@@ -126,7 +126,7 @@ fn subscriptions_are_bounded_and_a_closed_one_frees_its_place() {
         ("MCP_LIMITS_SUBSCRIPTIONS", "1"),
         ("MCP_LIMITS_SUBSCRIBED_RESOURCES", "1"),
     ];
-    let mut client = Client::start(Transport::Http, MODERN, &settings, json!({}));
+    let mut client = start(Transport::Http, MODERN, &settings, json!({}));
     let mut listen = |uris: &[&str]| {
         client.post(
             "subscriptions/listen",
@@ -149,9 +149,12 @@ fn slow_senders_are_cut_off() {
     let (_server, address) = listen(&[("MCP_LIMITS_READ_TIME", "500ms")]);
     let mut slow_head = socket::connect(address);
     slow_head.write_all(b"POST /mcp HTTP/1.1\r\n").unwrap();
-    let mut second_head = socket::begin(address, "GET /healthz", &[], "");
+    let mut second_head = Request::new(address, "GET /healthz").begin();
     second_head.write_all(b"POST /mcp HTTP/1.1\r\n").unwrap();
-    let slow_body = socket::begin(address, "POST /mcp", &[("Content-Length", "100")], "{");
+    let slow_body = Request::new(address, "POST /mcp")
+        .header("Content-Length", 100)
+        .body("{")
+        .begin();
     assert_has(
         &Response::read(slow_body).unwrap().text(),
         &["limits.read_time"],
@@ -163,7 +166,7 @@ fn slow_senders_are_cut_off() {
 
 #[test]
 fn a_long_call_is_not_a_slow_sender() {
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Http,
         MODERN,
         &[("MCP_LIMITS_READ_TIME", "500ms")],
@@ -181,7 +184,7 @@ fn a_long_call_is_not_a_slow_sender() {
 #[test]
 fn a_client_that_does_not_read_is_cut_off() {
     const BYTES: usize = 12_000_000;
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Http,
         MODERN,
         &[("MCP_LIMITS_WRITE_TIME", "50ms")],
@@ -191,7 +194,7 @@ fn a_client_that_does_not_read_is_cut_off() {
         "tools/call",
         json!({"name": "flood", "arguments": {"bytes": BYTES}}),
     );
-    let mut stalled = client.begin_post(&call, &[]);
+    let mut stalled = client.http_post(&call).begin();
     stalled.peek(&mut [0]).unwrap();
     // Writing to a connection that the server has closed is the one way to tell without reading.
     eventually("the server to hang up", || stalled.write_all(b"\r\n").err());
@@ -207,7 +210,7 @@ fn sigterm_finishes_calls_ends_streams_and_exits_0() {
         (Transport::Http, SESSIONS),
         (Transport::LegacySse, SESSIONS),
     ] {
-        let mut client = Client::on(transport, revision);
+        let mut client = start_on(transport, revision);
         let standalone =
             (transport == Transport::Http && revision == SESSIONS).then(|| client.get(&[]));
         let listening = (revision == MODERN).then(|| {
@@ -229,7 +232,7 @@ fn sigterm_finishes_calls_ends_streams_and_exits_0() {
 
 #[test]
 fn a_long_line_is_refused_by_its_id_wherever_that_stands() {
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Stdio,
         SESSIONS,
         &[("MCP_LIMITS_MESSAGE_SIZE", "4KiB")],
@@ -261,12 +264,12 @@ fn unfinished_large_bodies_share_a_bounded_room() {
     let status = |body: &str| socket::send(address, "POST /mcp", &[], body).status;
     let mut unfinished = Vec::new();
     eventually("a refusal", || {
-        unfinished.push(socket::begin(
-            address,
-            "POST /mcp",
-            &[("Content-Length", "100000")],
-            &padded,
-        ));
+        unfinished.push(
+            Request::new(address, "POST /mcp")
+                .headers(&[("Content-Length", "100000")])
+                .body(&padded)
+                .begin(),
+        );
         (status(&padded) == 429).then_some(())
     });
     assert!(unfinished.len() >= 8);
@@ -279,14 +282,14 @@ fn unfinished_large_bodies_share_a_bounded_room() {
 fn an_answer_that_would_make_a_huge_tree_is_refused() {
     let params =
         json!({"name": "book", "inputResponses": {"guest": {"content": vec![0; 250_000]}}});
-    let response = Client::on(Transport::Stdio, MODERN).request("tools/call", params);
+    let response = start_on(Transport::Stdio, MODERN).request("tools/call", params);
     assert_has(&response.to_string(), &["-32602", "200000"]);
 }
 
 #[test]
 #[cfg(unix)]
 fn a_second_signal_cuts_the_grace_period_short() {
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Stdio,
         MODERN,
         &[("MCP_LIMITS_SHUTDOWN_GRACE", "1h")],

@@ -101,7 +101,7 @@ fn cancelling_stops_the_handler_and_no_reply_comes() {
                 json!({"name": tool, "arguments": {"name": tool}}),
             );
             if (client.transport, client.revision) == (Transport::Http, MODERN) {
-                let _connection = client.begin_post(&call, &[]);
+                let _connection = client.http_post(&call).begin();
                 client.server.await_log(&format!("started {tool}"));
             } else {
                 client.send(&call);

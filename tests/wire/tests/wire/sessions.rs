@@ -15,7 +15,7 @@ fn wait_params(release: bool) -> Value {
 
 #[test]
 fn a_malformed_or_deleted_id_gets_404() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     let mut stream = client.get(&[]);
     assert_eq!(
         client
@@ -39,8 +39,8 @@ fn a_malformed_or_deleted_id_gets_404() {
 
 #[test]
 fn a_session_is_revived_after_a_restart_with_its_capabilities() {
-    let session = Client::on(Transport::Http, SESSIONS).session.clone();
-    let mut client = Client::without_introduction(Transport::Http, SESSIONS, &[]);
+    let session = start_on(Transport::Http, SESSIONS).session.clone();
+    let mut client = start_silently(Transport::Http, SESSIONS, &[]);
     client.session = session;
     assert_eq!(
         text(&client.converse("book", json!({}), |_| json!({"action": "decline"}))),
@@ -50,7 +50,7 @@ fn a_session_is_revived_after_a_restart_with_its_capabilities() {
 
 #[test]
 fn idle_sessions_are_evicted_and_busy_ones_are_not() {
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Http,
         SESSIONS,
         &[("MCP_LIMITS_SESSIONS", "2")],
@@ -87,7 +87,7 @@ fn idle_sessions_are_evicted_and_busy_ones_are_not() {
 
 #[test]
 fn each_notification_reaches_exactly_one_live_stream() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     let (mut older, mut newer) = (client.get(&[]), client.get(&[]));
     for uri in ["x://1", "x://2"] {
         client.request("resources/subscribe", json!({"uri": uri}));
@@ -111,7 +111,7 @@ fn each_notification_reaches_exactly_one_live_stream() {
 
 #[test]
 fn a_lost_connection_does_not_cancel_and_the_stream_resumes() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     client.meta = json!({"progressToken": 1});
     let mut stream = client.post("tools/call", wait_params(false), &[]);
     assert_eq!(
@@ -137,9 +137,9 @@ fn a_lost_connection_does_not_cancel_and_the_stream_resumes() {
 
 #[test]
 fn a_call_that_never_streamed_outlives_its_connection_too() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     let call = client.message("tools/call", wait_params(false));
-    let connection = client.begin_post(&call, &[]);
+    let connection = client.http_post(&call).begin();
     client.server.await_log("started a");
     drop(connection);
     client.call("nap", json!({"millis": 100}));
@@ -149,7 +149,7 @@ fn a_call_that_never_streamed_outlives_its_connection_too() {
 
 #[test]
 fn an_unknown_revision_is_refused_in_a_session_too() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     let headers = [
         ("Mcp-Session-Id", &*client.session),
         ("MCP-Protocol-Version", "1999-01-01"),
@@ -163,7 +163,7 @@ fn an_unknown_revision_is_refused_in_a_session_too() {
 
 #[test]
 fn a_connected_client_loses_no_event_however_large_and_is_told_when_none_is_left() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     client.meta = json!({"progressToken": "t".repeat(4_300_000)});
     let mut stream = client.post("tools/call", wait_params(false), &[]);
     client.meta = json!({});
@@ -183,7 +183,7 @@ fn a_connected_client_loses_no_event_however_large_and_is_told_when_none_is_left
 
 #[test]
 fn a_released_connection_is_polled() {
-    let mut client = Client::on(Transport::Http, SESSIONS);
+    let mut client = start_on(Transport::Http, SESSIONS);
     let mut stream = client.post("tools/call", wait_params(true), &[]);
     let last_id = std::iter::from_fn(|| stream.event())
         .last()

@@ -9,7 +9,7 @@ const PING: &str = r#"{"jsonrpc":"2.0","id":"p","method":"ping"}"#;
 #[test]
 #[cfg(unix)]
 fn whatever_is_printed_goes_to_standard_error_and_a_child_reads_nothing() {
-    let mut client = Client::on(Transport::Stdio, MODERN);
+    let mut client = start_on(Transport::Stdio, MODERN);
     let ids = [
         client.begin_call("noisy", json!({})),
         client.begin_call("numbers", json!({})),
@@ -26,14 +26,14 @@ fn whatever_is_printed_goes_to_standard_error_and_a_child_reads_nothing() {
 
 #[test]
 fn a_byte_order_mark_crlf_and_blank_lines_read_as_clean_input() {
-    let mut client = Client::without_introduction(Transport::Stdio, SESSIONS, &[]);
+    let mut client = start_silently(Transport::Stdio, SESSIONS, &[]);
     let ping = client.message("ping", json!({}));
     client.write(format!("\u{feff}{ping}\r\n\r\n  \n\u{feff}\n{ping}"));
     client.input = None;
     for _ in 0..2 {
         assert_eq!(
             client.receive(),
-            json!({"jsonrpc": "2.0", "id": 0, "result": {}})
+            json!({"jsonrpc": "2.0", "id": ping["id"], "result": {}})
         );
     }
     client.assert_clean_exit();
@@ -41,7 +41,7 @@ fn a_byte_order_mark_crlf_and_blank_lines_read_as_clean_input() {
 
 #[test]
 fn bad_lines_get_errors_and_errors_get_nothing() {
-    let mut client = Client::on(Transport::Stdio, SESSIONS);
+    let mut client = start_on(Transport::Stdio, SESSIONS);
     let lines: [(&[u8], i32); 4] = [
         (b"hello", -32700),
         (b"\xff\xfe", -32700),
@@ -63,7 +63,7 @@ fn bad_lines_get_errors_and_errors_get_nothing() {
 
 #[test]
 fn discovery_needs_nothing_before_it_and_an_unknown_revision_is_answered_with_ours() {
-    let mut client = Client::without_introduction(Transport::Stdio, MODERN, &[]);
+    let mut client = start_silently(Transport::Stdio, MODERN, &[]);
     let mut discover = client.message("server/discover", json!({}));
     discover["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2099-01-01".into();
     client.send(&discover);
@@ -84,7 +84,7 @@ fn discovery_needs_nothing_before_it_and_an_unknown_revision_is_answered_with_ou
 
 #[test]
 fn at_the_end_of_input_calls_are_answered_and_the_process_ends() {
-    let mut client = Client::on(Transport::Stdio, SESSIONS);
+    let mut client = start_on(Transport::Stdio, SESSIONS);
     let (slow, asking) = (
         client.begin_call("nap", json!({"millis": 300})),
         client.begin_call("book", json!({})),
@@ -97,7 +97,7 @@ fn at_the_end_of_input_calls_are_answered_and_the_process_ends() {
 
 #[test]
 fn a_call_that_outlasts_the_grace_period_does_not_keep_the_process() {
-    let mut client = Client::start(
+    let mut client = start(
         Transport::Stdio,
         MODERN,
         &[("MCP_LIMITS_SHUTDOWN_GRACE", "50ms")],
@@ -110,7 +110,7 @@ fn a_call_that_outlasts_the_grace_period_does_not_keep_the_process() {
 
 #[test]
 fn async_calls_that_hold_their_thread_do_not_stop_the_reading() {
-    let mut client = Client::on(Transport::Stdio, MODERN);
+    let mut client = start_on(Transport::Stdio, MODERN);
     let ids = ["a", "b", "c"].map(|name| {
         let id = client.begin_call("hog", json!({"name": name}));
         client.server.await_log(&format!("started {name}"));

@@ -1,19 +1,25 @@
-//! Mends arrays.
+//! Repairs arrays.
 
 use std::borrow::Cow;
 
 use super::outcome::Outcome;
 use super::schemas::Schemas;
-use super::{Mender, describe};
-use crate::validate::json;
+use super::{Repairer, describe};
+use crate::json::{RawJson, RawJsonBuf};
+use crate::validate::equality;
 use crate::validate::problems::Path;
 
-impl<'a> Mender<'a> {
-    pub(super) fn array(&mut self, schemas: &Schemas<'a>, array: &str, path: &Path<'_>) -> Outcome {
+impl<'a> Repairer<'a> {
+    pub(super) fn array(
+        &mut self,
+        schemas: &Schemas<'a>,
+        array: RawJson<'_>,
+        path: &Path<'_>,
+    ) -> Outcome {
         let all_rules = schemas.nodes().filter_map(|node| node.array.as_deref());
         let mut outcome = Outcome::default();
         let mut items = Vec::new();
-        for (index, item) in json::items(array).enumerate() {
+        for (index, item) in array.items().enumerate() {
             let mut ids: Vec<_> = all_rules
                 .clone()
                 .filter_map(|rules| rules.item(index))
@@ -26,15 +32,17 @@ impl<'a> Mender<'a> {
             {
                 ids.extend(all_rules.clone().find_map(|rules| rules.unevaluated));
             }
-            let mended = self.mend(&ids, item, &Path::Item(path, index));
+            let repaired = self.repair(&ids, item, &Path::Item(path, index));
             items.push(
                 outcome
-                    .absorb(mended)
-                    .map_or(Cow::Borrowed(item), Cow::Owned),
+                    .absorb(repaired)
+                    .map_or(Cow::Borrowed(item.as_str()), |json| {
+                        json.into_string().into()
+                    }),
             );
         }
         if items.iter().any(|item| matches!(item, Cow::Owned(_))) {
-            outcome.replacement = Some(format!("[{}]", items.join(",")));
+            outcome.replacement = Some(RawJsonBuf::trusted(format!("[{}]", items.join(","))));
         }
         for rules in all_rules {
             if !rules.length.allows(items.len()) {
@@ -44,7 +52,7 @@ impl<'a> Mender<'a> {
             }
             if let Some((first, second)) = rules
                 .unique
-                .then(|| json::first_repeat(outcome.text(array)))
+                .then(|| equality::first_repeat(outcome.json(array)))
                 .flatten()
             {
                 outcome.problems.add(|| {
@@ -56,7 +64,7 @@ impl<'a> Mender<'a> {
             if let Some((id, count)) = rules.contains {
                 let found = items
                     .iter()
-                    .filter(|item| self.checker.is_valid(id, item))
+                    .filter(|item| self.checker.is_valid(id, RawJson::trusted(item)))
                     .count();
                 if !count.allows(found) {
                     let wanted = describe::schemas(&Schemas::of(self.nodes, &[id]));

@@ -1,10 +1,10 @@
 //! Puts schemas into words.
 
 use super::schemas::Schemas;
-use crate::validate::json::{self, Kind};
+use crate::json::{Kind, RawJson, RawJsonBuf};
 use crate::validate::limit::{Limit, Relation};
 use crate::validate::node::{Constant, Count, Types};
-use crate::validate::problems::{Path, echo, list};
+use crate::validate::problems::{Path, excerpt, list};
 use mcp_runtime_syntax::nearest;
 
 /// Completes "expected …".
@@ -15,7 +15,7 @@ pub(super) fn schemas(schemas: &Schemas<'_>) -> String {
             phrases.push(phrase);
         }
     }
-    // That an optional may be null is not news.
+    // Mentioning that an optional value may be null would not help the sender.
     if phrases.len() > 1 {
         phrases.retain(|phrase| phrase != "null");
     }
@@ -40,7 +40,7 @@ fn phrases_of(schemas: &Schemas<'_>) -> Vec<String> {
         let pattern = || {
             Some(format!(
                 "a string matching `{}`",
-                rules.pattern.as_ref()?.source
+                rules.pattern.as_ref()?.as_str()
             ))
         };
         let length = || {
@@ -86,7 +86,7 @@ fn phrases_of(schemas: &Schemas<'_>) -> Vec<String> {
 fn constants<'c>(values: impl IntoIterator<Item = &'c Constant>) -> String {
     match values
         .into_iter()
-        .map(|constant| echo(&constant.json))
+        .map(|constant| excerpt(constant.json.raw().as_str()))
         .collect::<Vec<_>>()
         .as_slice()
     {
@@ -121,14 +121,19 @@ pub(super) fn miscount(expected: Count, noun: &str, found: usize, path: &Path<'_
     format!("{path}: expected {}, got {found}", count(expected, noun))
 }
 
-/// The complaint about a value of the wrong type.
-pub(super) fn mismatch(expected: &str, types: Types, value: &str, path: &Path<'_>) -> String {
-    let advice = match Kind::of(value) {
+/// The message for a value of the wrong type.
+pub(super) fn mismatch(
+    expected: &str,
+    types: Types,
+    value: RawJson<'_>,
+    path: &Path<'_>,
+) -> String {
+    let advice = match value.kind() {
         Kind::String
             if (types.has(Types::OBJECT) || types.has(Types::ARRAY))
-                && json::text(value).trim_start().starts_with(['{', '[']) =>
+                && value.text().trim_start().starts_with(['{', '[']) =>
         {
-            &match serde_json::from_str::<serde::de::IgnoredAny>(&json::text(value)) {
+            &match serde_json::from_str::<serde::de::IgnoredAny>(&value.text()) {
                 Ok(_) => "; send the value itself, not JSON in a string".to_owned(),
                 Err(error) => format!("; its text is not valid JSON: {error}"),
             }
@@ -140,25 +145,28 @@ pub(super) fn mismatch(expected: &str, types: Types, value: &str, path: &Path<'_
         }
         _ => "",
     };
-    format!("{path}: expected {expected}, got {}{advice}", echo(value))
+    format!(
+        "{path}: expected {expected}, got {}{advice}",
+        excerpt(value.as_str())
+    )
 }
 
-/// The complaint about a value that is none of `values`.
+/// The message for a value that is none of `values`.
 pub(super) fn unlisted<'c>(
     values: impl Iterator<Item = &'c Constant> + Clone,
-    value: &str,
+    value: RawJson<'_>,
     path: &Path<'_>,
 ) -> String {
     format!(
         "{path}: expected {}, got {}{}",
         constants(values.clone()),
-        echo(value),
+        excerpt(value.as_str()),
         suggestion(values, value)
     )
 }
 
-/// The complaint about a value that resembles no branch of a union.
-pub(super) fn no_alternative(union: Schemas<'_>, value: &str, path: &Path<'_>) -> String {
+/// The message for a value that resembles no branch of a union.
+pub(super) fn no_alternative(union: Schemas<'_>, value: RawJson<'_>, path: &Path<'_>) -> String {
     let expected = schemas(&union);
     let alternatives = union.alternatives();
     let types = alternatives.iter().fold(Types::NONE, |types, alternative| {
@@ -171,12 +179,12 @@ pub(super) fn no_alternative(union: Schemas<'_>, value: &str, path: &Path<'_>) -
     mismatch(&expected, types, value, path) + &suggestion(values, value)
 }
 
-fn suggestion<'c>(values: impl Iterator<Item = &'c Constant>, value: &str) -> String {
+fn suggestion<'c>(values: impl Iterator<Item = &'c Constant>, value: RawJson<'_>) -> String {
     let names = values.filter_map(|constant| constant.text.as_deref());
-    let meant = (Kind::of(value) == Kind::String)
-        .then(|| nearest(&json::text(value), names))
+    let meant = (value.kind() == Kind::String)
+        .then(|| nearest(&value.text(), names))
         .flatten();
     meant
-        .map(|meant| format!("; did you mean {}?", json::quote(meant)))
+        .map(|meant| format!("; did you mean {}?", RawJsonBuf::quote(meant).raw()))
         .unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! The slow path: repairs what has one meaning, and explains the rest.
 //!
-//! Each value is mended against all of its schemas at once. For a union every plausible branch is
+//! Each value is repaired against all of its schemas at once. For a union every plausible branch is
 //! tried, and the one that changes least wins.
 
 mod array;
@@ -11,37 +11,37 @@ mod scalar;
 mod schemas;
 mod union;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Options;
 use super::check::Checker;
-use super::json::{self, Kind};
+use super::equality::DEEPEST_VALUE;
 use super::node::{Id, Node, ROOT, Types};
-use super::problems::{Path, Problems, echo};
+use super::options::Options;
+use super::problems::{Path, Problems, excerpt};
+use crate::json::{Kind, RawJson, RawJsonBuf};
 use outcome::Outcome;
 use schemas::Schemas;
 
-/// serde_json reads nothing deeper.
-const DEEPEST_VALUE: usize = 127;
 /// Keeps the recursion well inside a thread's stack.
 const DEEPEST_CALL: usize = 400;
-/// What mending one value against one schema costs, in the checker's unit of bytes read.
+/// What repairing one value against one schema costs, in the checker's unit of bytes read.
 const VISIT: usize = 64;
 
-pub(super) fn repair<'j>(
+/// `negates` is whether any node [does](Node::negates).
+pub(super) fn repair(
     nodes: &[Node],
-    json: &'j str,
+    json: RawJson<'_>,
     options: &Options,
-) -> Result<Cow<'j, str>, Problems> {
-    let absent = json.is_empty() || (json == "null" && nodes[ROOT].types == Types::OBJECT);
-    let json = if absent { "{}" } else { json };
-    let mut mender = Mender {
+    negates: bool,
+) -> Result<String, Problems> {
+    let absent = json.size() == 0 || (json.is_null() && nodes[ROOT].types == Types::OBJECT);
+    let json = if absent { RawJson::EMPTY_OBJECT } else { json };
+    let mut repairer = Repairer {
         nodes,
         options,
-        checker: Checker::new(nodes, json.len()),
-        document: json.as_bytes().as_ptr_range(),
+        checker: Checker::new(nodes, json.size()),
+        document: json.as_str().as_bytes().as_ptr_range(),
         outcomes: HashMap::new(),
         trials: 0,
         depth: 0,
@@ -50,24 +50,27 @@ pub(super) fn repair<'j>(
         replacement,
         mut problems,
         ..
-    } = mender.mend(&[ROOT], json, &Path::Root);
-    let repaired = replacement.map_or(Cow::Borrowed(json), Cow::Owned);
-    // The checker has the last word, so that no interplay of keywords lets bad input through.
-    if problems.count() == 0 && !mender.checker.is_valid(ROOT, &repaired) {
+    } = repairer.repair(&[ROOT], json, &Path::Root);
+    let repaired = replacement.as_ref().map_or(json, RawJsonBuf::raw);
+    // The result is checked again, so that no combination of keywords lets bad input through.
+    let checker = &mut repairer.checker;
+    if problems.count() == 0
+        && !(checker.is_valid(ROOT, repaired) && (!negates || checker.is_valid_as_read(repaired)))
+    {
         problems.add(|| "the arguments do not match the schema".to_owned());
     }
-    if mender.checker.is_exhausted() {
+    if repairer.checker.is_exhausted() {
         problems = Problems::default();
         problems.add(|| "the arguments are too deeply nested or too complex to check".to_owned());
     }
     if problems.count() == 0 {
-        Ok(repaired)
+        Ok(replacement.map_or_else(|| json.as_str().to_owned(), RawJsonBuf::into_string))
     } else {
         Err(problems)
     }
 }
 
-struct Mender<'a> {
+struct Repairer<'a> {
     nodes: &'a [Node],
     options: &'a Options,
     checker: Checker<'a>,
@@ -79,33 +82,38 @@ struct Mender<'a> {
     depth: usize,
 }
 
-impl<'a> Mender<'a> {
-    /// Mends `value`, to which all of `ids` apply.
-    fn mend(&mut self, ids: &[Id], value: &str, path: &Path<'_>) -> Outcome {
-        let memorable = self.trials > 0
-            && Kind::of(value).is_container()
-            && self.document.contains(&value.as_ptr());
-        let key = memorable.then(|| (ids.to_vec(), std::ptr::from_ref(value)));
+impl<'a> Repairer<'a> {
+    /// Repairs `value`, to which all of `ids` apply.
+    fn repair(&mut self, ids: &[Id], value: RawJson<'_>, path: &Path<'_>) -> Outcome {
+        let cacheable = self.trials > 0
+            && value.is_container()
+            && self.document.contains(&value.as_str().as_ptr());
+        let key = cacheable.then(|| (ids.to_vec(), std::ptr::from_ref(value.as_str())));
         if let Some(outcome) = key.as_ref().and_then(|key| self.outcomes.get(key)) {
             return outcome.clone();
         }
         if ids.iter().all(|id| self.checker.is_clean(*id, value)) {
             return Outcome::default();
         }
-        let outcome = self.settle(Schemas::of(self.nodes, ids), value, path);
+        let outcome = self.resolve_and_repair(Schemas::of(self.nodes, ids), value, path);
         if let Some(key) = key {
             self.outcomes.insert(key, outcome.clone());
         }
         outcome
     }
 
-    /// Decides the open unions and conditions of `schemas`, one at a time, and then mends.
-    fn settle(&mut self, mut schemas: Schemas<'a>, value: &str, path: &Path<'_>) -> Outcome {
+    /// Decides the open unions and conditions of `schemas`, one at a time, and then repairs.
+    fn resolve_and_repair(
+        &mut self,
+        mut schemas: Schemas<'a>,
+        value: RawJson<'_>,
+        path: &Path<'_>,
+    ) -> Outcome {
         let too_deep = self.depth == DEEPEST_CALL || path.depth() > DEEPEST_VALUE;
         if !self.checker.spend(if too_deep {
             usize::MAX
         } else {
-            VISIT * schemas.ids.len() + value.len()
+            VISIT * schemas.ids.len() + value.size()
         }) {
             return Outcome::problem(String::new);
         }
@@ -116,7 +124,7 @@ impl<'a> Mender<'a> {
             self.choose(&schemas, union, value, path)
         } else if !schemas.conditional.is_empty() {
             self.decide_conditions(&mut schemas, value, path);
-            self.settle(schemas, value, path)
+            self.resolve_and_repair(schemas, value, path)
         } else {
             self.contents(&schemas, value, path)
         };
@@ -124,14 +132,14 @@ impl<'a> Mender<'a> {
         outcome
     }
 
-    /// Mends a value of the wrong type, which only a string that spells the right one survives.
-    fn convert(&mut self, schemas: Schemas<'a>, value: &str, path: &Path<'_>) -> Outcome {
+    /// Repairs a value of the wrong type, which is possible only for a string that holds JSON of the right type.
+    fn convert(&mut self, schemas: Schemas<'a>, value: RawJson<'_>, path: &Path<'_>) -> Outcome {
         let inner = scalar::unquote(value, DEEPEST_VALUE - path.depth())
-            .filter(|inner| schemas.types().has(Types::of(inner)));
+            .filter(|inner| schemas.types().has(Types::of(inner.raw())));
         match inner {
-            Some(inner) if self.options.repair => {
-                self.settle(schemas, &inner, path).after_repair(inner)
-            }
+            Some(inner) if self.options.repair => self
+                .resolve_and_repair(schemas, inner.raw(), path)
+                .after_repair(inner),
             _ => Outcome::mismatch(describe::mismatch(
                 &describe::schemas(&schemas),
                 schemas.types(),
@@ -142,7 +150,12 @@ impl<'a> Mender<'a> {
     }
 
     /// Adds the schemas that `if` and `dependentSchemas` call for, judging by the repaired value.
-    fn decide_conditions(&mut self, schemas: &mut Schemas<'a>, value: &str, path: &Path<'_>) {
+    fn decide_conditions(
+        &mut self,
+        schemas: &mut Schemas<'a>,
+        value: RawJson<'_>,
+        path: &Path<'_>,
+    ) {
         let conditional = std::mem::take(&mut schemas.conditional);
         self.trials += 1;
         let trial = self.contents(
@@ -154,7 +167,7 @@ impl<'a> Mender<'a> {
             path,
         );
         self.trials -= 1;
-        let value = trial.text(value);
+        let value = trial.json(value);
         for node in conditional {
             if let Some(condition) = &node.condition {
                 schemas.mention(condition.test);
@@ -165,24 +178,28 @@ impl<'a> Mender<'a> {
                 };
                 branch.into_iter().for_each(|id| schemas.refine(id));
             }
-            for (name, id) in node.object.iter().flat_map(|object| &object.dependents) {
-                if Kind::of(value) == Kind::Object && json::member(value, name).is_some() {
+            for (name, id) in node
+                .object
+                .iter()
+                .flat_map(|object| &object.dependent_schemas)
+            {
+                if value.member(name).is_some() {
                     schemas.refine(*id);
                 }
             }
         }
     }
 
-    /// Mends a value of the right type, against schemas that leave nothing to decide.
-    fn contents(&mut self, schemas: &Schemas<'a>, value: &str, path: &Path<'_>) -> Outcome {
-        let mut outcome = match Kind::of(value) {
+    /// Repairs a value of the right type, against schemas that leave nothing to decide.
+    fn contents(&mut self, schemas: &Schemas<'a>, value: RawJson<'_>, path: &Path<'_>) -> Outcome {
+        let mut outcome = match value.kind() {
             Kind::Object => self.object(schemas, value, path),
             Kind::Array => self.array(schemas, value, path),
-            _ => scalar::mend(schemas, value, path, self.options),
+            _ => scalar::repair(schemas, value, path, self.options),
         };
         for node in schemas.nodes() {
-            let text = outcome.replacement.as_deref().unwrap_or(value);
-            if !node.lists(text) {
+            let text = outcome.replacement.as_ref().map_or(value, RawJsonBuf::raw);
+            if !node.allows_value(text) {
                 outcome.mismatch = true;
                 outcome
                     .problems
@@ -194,7 +211,7 @@ impl<'a> Mender<'a> {
             if node.not.is_some_and(|id| self.checker.is_valid(id, text)) {
                 outcome
                     .problems
-                    .add(|| format!("{path}: the schema rules out {}", echo(text)));
+                    .add(|| format!("{path}: the schema rules out {}", excerpt(text.as_str())));
             }
             for union in node.unions.iter().filter(|union| union.exclusive) {
                 if union
@@ -207,7 +224,7 @@ impl<'a> Mender<'a> {
                     outcome.problems.add(|| {
                         format!(
                             "{path}: {} fits several alternatives, and must fit exactly one",
-                            echo(text)
+                            excerpt(text.as_str())
                         )
                     });
                 }

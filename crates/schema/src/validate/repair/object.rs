@@ -1,37 +1,42 @@
-//! Mends objects, and decides which names are unknown.
+//! Repairs objects, and decides which names are unknown.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
 use super::outcome::Outcome;
 use super::schemas::Schemas;
-use super::{Mender, describe};
-use crate::validate::json;
+use super::{Repairer, describe};
+use crate::json::{Member, RawJson, RawJsonBuf};
+use crate::validate::equality;
 use crate::validate::node::{Id, ObjectRules, Types};
 use crate::validate::problems::{Path, list};
+use crate::validate::seen::Names;
 use mcp_runtime_syntax::nearest;
 
-impl<'a> Mender<'a> {
+impl<'a> Repairer<'a> {
     pub(super) fn object(
         &mut self,
         schemas: &Schemas<'a>,
-        object: &str,
+        object: RawJson<'_>,
         path: &Path<'_>,
     ) -> Outcome {
         if let Some(renamed) = self.variant_in_other_case(schemas, object) {
-            return self.object(schemas, &renamed, path).after_repair(renamed);
+            return self
+                .object(schemas, renamed.raw(), path)
+                .after_repair(renamed);
         }
         let mut outcome = Outcome::default();
-        let mut sent = HashMap::new();
-        let mut kept = HashSet::new();
+        let (mut sent, mut sent_values) = (Names::default(), Vec::new());
+        let mut kept = Names::default();
         let mut unknown = Vec::new();
         let mut members = Vec::new();
         let mut changed = false;
-        for (position, (key, value)) in json::members(object).enumerate() {
-            let name = json::text(key);
+        for (position, Member { key, name, value }) in object.members().enumerate() {
             let here = Path::Member(path, &name);
-            if let Some(earlier) = sent.insert(name.clone(), value) {
-                if !self.options.repair || json::canonical(earlier) != json::canonical(value) {
+            if let Some(number) = sent.insert(name.clone()) {
+                let earlier = std::mem::replace(&mut sent_values[number], value);
+                if !self.options.repair
+                    || equality::canonical(earlier) != equality::canonical(value)
+                {
                     outcome
                         .problems
                         .add(|| format!("{here} is given more than once"));
@@ -39,6 +44,7 @@ impl<'a> Mender<'a> {
                 changed = true;
                 continue;
             }
+            sent_values.push(value);
             let Some(ids) = self.member_schemas(schemas, &name, position) else {
                 if self.is_blank_of_other_variant(schemas, &name, value) {
                     outcome.repairs += 1;
@@ -72,10 +78,10 @@ impl<'a> Mender<'a> {
                 changed = true;
                 continue;
             }
-            let mended = self.mend(&ids, value, &here);
-            let replacement = outcome.absorb(mended);
+            let repaired = self.repair(&ids, value, &here);
+            let replacement = outcome.absorb(repaired);
             changed |= replacement.is_some();
-            members.push((key, replacement.map_or(Cow::Borrowed(value), Cow::Owned)));
+            members.push((key, value, replacement));
             kept.insert(name);
         }
         if self.options.ignore_unknown {
@@ -88,13 +94,18 @@ impl<'a> Mender<'a> {
             self.report_missing(schemas, rules, &kept, path, &mut outcome);
         }
         // In a union, an object that shares no name with a branch was not meant for it.
-        outcome.mismatch = !outcome.is_ok() && kept.is_empty() && self.is_variant(schemas);
+        outcome.mismatch = !outcome.is_ok() && kept.len() == 0 && self.is_variant(schemas);
         if changed {
             let members: Vec<_> = members
                 .iter()
-                .map(|(key, value)| format!("{key}:{value}"))
+                .map(|(key, sent, replacement)| {
+                    format!(
+                        "{key}:{}",
+                        replacement.as_ref().map_or(*sent, RawJsonBuf::raw)
+                    )
+                })
                 .collect();
-            outcome.replacement = Some(format!("{{{}}}", members.join(",")));
+            outcome.replacement = Some(RawJsonBuf::trusted(format!("{{{}}}", members.join(","))));
         }
         outcome
     }
@@ -121,9 +132,10 @@ impl<'a> Mender<'a> {
                 ids.extend(rules.additional);
             }
         }
-        let vouched =
-            schemas.open || schemas.vouched.contains(position) || schemas.mentioned.contains(&name);
-        if ids.is_empty() && !vouched {
+        let known_elsewhere = schemas.open
+            || schemas.known_elsewhere.contains(position)
+            || schemas.mentioned.contains(&name);
+        if ids.is_empty() && !known_elsewhere {
             ids.extend(schemas.objects().find_map(|rules| rules.unevaluated));
         }
         // A property whose own schema is `false` is known, so is refused and never just dropped.
@@ -131,7 +143,7 @@ impl<'a> Mender<'a> {
         let excluded = ids
             .iter()
             .any(|id| self.nodes[*id].types == Types::NONE && !listed.contains(id));
-        let allowed = vouched
+        let allowed = known_elsewhere
             || !schemas.listed
             || schemas
                 .objects()
@@ -139,13 +151,13 @@ impl<'a> Mender<'a> {
         (allowed && !excluded).then_some(ids)
     }
 
-    /// Whether `value` is a way to leave out an optional property: `null`, or a blank for no text.
+    /// Whether `value` is a way to leave out an optional property: `null`, or `""` where free text is not allowed.
     fn stands_for_absence(
         &mut self,
         schemas: &Schemas<'a>,
         name: &str,
         ids: &[Id],
-        value: &str,
+        value: RawJson<'_>,
     ) -> bool {
         let takes_text = |alternative: &Schemas<'_>| {
             alternative.types().has(Types::STRING)
@@ -158,11 +170,11 @@ impl<'a> Mender<'a> {
                 })
         };
         self.options.repair
-            && matches!(value, "null" | "\"\"" | "\"null\"")
+            && matches!(value.as_str(), "null" | "\"\"" | "\"null\"")
             && !schemas.requires(name)
             && !schemas.property(name).is_empty()
             && !ids.iter().all(|id| self.checker.is_valid(*id, value))
-            && (value == "null"
+            && (value.is_null()
                 || !Schemas::of(self.nodes, ids)
                     .alternatives()
                     .iter()
@@ -170,13 +182,18 @@ impl<'a> Mender<'a> {
     }
 
     /// The portable spelling offers every variant's fields at once, and models fill in the unused ones.
-    fn is_blank_of_other_variant(&self, schemas: &Schemas<'a>, name: &str, value: &str) -> bool {
+    fn is_blank_of_other_variant(
+        &self,
+        schemas: &Schemas<'a>,
+        name: &str,
+        value: RawJson<'_>,
+    ) -> bool {
         let mut branches = schemas
             .nodes()
             .flat_map(|node| &node.unions)
             .flat_map(|union| &union.branches);
         self.options.repair
-            && matches!(value, "null" | "\"\"")
+            && matches!(value.as_str(), "null" | "\"\"")
             && branches.any(|id| !Schemas::of(self.nodes, &[*id]).property(name).is_empty())
     }
 
@@ -193,7 +210,11 @@ impl<'a> Mender<'a> {
     }
 
     /// `{"circle": …}` as `{"Circle": …}`, where that names the variant of an enum.
-    fn variant_in_other_case(&self, schemas: &Schemas<'a>, object: &str) -> Option<String> {
+    fn variant_in_other_case(
+        &self,
+        schemas: &Schemas<'a>,
+        object: RawJson<'_>,
+    ) -> Option<RawJsonBuf> {
         let mut objects = schemas.objects();
         let (Some(rules), None) = (objects.next(), objects.next()) else {
             return None;
@@ -207,20 +228,23 @@ impl<'a> Mender<'a> {
         if !(self.options.repair && variant.required && closed && self.is_variant(schemas)) {
             return None;
         }
-        let mut members = json::members(object);
-        let (Some((key, value)), None) = (members.next(), members.next()) else {
+        let mut members = object.members();
+        let (Some(Member { name, value, .. }), None) = (members.next(), members.next()) else {
             return None;
         };
-        let name = json::text(key);
-        (name != variant.name && name.to_lowercase() == variant.name.to_lowercase())
-            .then(|| format!("{{{}:{value}}}", json::quote(&variant.name)))
+        (name != variant.name && name.to_lowercase() == variant.name.to_lowercase()).then(|| {
+            RawJsonBuf::trusted(format!(
+                "{{{}:{value}}}",
+                RawJsonBuf::quote(&variant.name).raw()
+            ))
+        })
     }
 
     fn report_unknown(
         &self,
         schemas: &Schemas<'a>,
         unknown: &[Cow<'_, str>],
-        kept: &HashSet<Cow<'_, str>>,
+        kept: &Names<'_>,
         path: &Path<'_>,
         outcome: &mut Outcome,
     ) {
@@ -244,7 +268,7 @@ impl<'a> Mender<'a> {
                 let mut message = format!("unknown {noun} {}", Path::Member(path, name));
                 match nearest(
                     name,
-                    valid.iter().copied().filter(|name| !kept.contains(*name)),
+                    valid.iter().copied().filter(|name| !kept.contains(name)),
                 ) {
                     Some(meant) => message += &format!(", did you mean `{meant}`?"),
                     None => message.push('.'),
@@ -253,7 +277,7 @@ impl<'a> Mender<'a> {
                     let patterns = schemas
                         .objects()
                         .flat_map(|rules| &rules.patterns)
-                        .map(|(pattern, _)| format!("names matching `{}`", pattern.source));
+                        .map(|(pattern, _)| format!("names matching `{}`", pattern.as_str()));
                     match list(valid.iter().map(|name| format!("`{name}`")).chain(patterns))
                         .as_str()
                     {
@@ -270,7 +294,7 @@ impl<'a> Mender<'a> {
         &self,
         schemas: &Schemas<'a>,
         rules: &ObjectRules,
-        kept: &HashSet<Cow<'_, str>>,
+        kept: &Names<'_>,
         path: &Path<'_>,
         outcome: &mut Outcome,
     ) {
@@ -278,7 +302,7 @@ impl<'a> Mender<'a> {
         for property in rules
             .properties
             .iter()
-            .filter(|property| property.required && !kept.contains(&*property.name))
+            .filter(|property| property.required && !kept.contains(&property.name))
         {
             outcome.problems.add(|| {
                 let wanted =
@@ -289,8 +313,8 @@ impl<'a> Mender<'a> {
                 )
             });
         }
-        for (name, other) in &rules.companions {
-            if kept.contains(&**name) && !kept.contains(&**other) {
+        for (name, other) in &rules.dependent_required {
+            if kept.contains(name) && !kept.contains(other) {
                 outcome.problems.add(|| {
                     format!(
                         "missing {noun} {}, which must come with `{name}`",

@@ -1,11 +1,12 @@
-//! What came of mending one value.
+//! What came of repairing one value.
 
+use crate::json::{RawJson, RawJsonBuf};
 use crate::validate::problems::Problems;
 
 #[derive(Clone, Default)]
 pub(super) struct Outcome {
     /// The new text, if it differs. With problems, it is as far as repair got.
-    pub(super) replacement: Option<String>,
+    pub(super) replacement: Option<RawJsonBuf>,
     pub(super) problems: Problems,
     /// How many unknown names were dropped.
     pub(super) dropped: usize,
@@ -38,21 +39,21 @@ impl Outcome {
         (self.dropped, self.repairs)
     }
 
-    pub(super) fn text<'t>(&'t self, sent: &'t str) -> &'t str {
-        self.replacement.as_deref().unwrap_or(sent)
+    pub(super) fn json<'t>(&'t self, sent: RawJson<'t>) -> RawJson<'t> {
+        self.replacement.as_ref().map_or(sent, RawJsonBuf::raw)
     }
 
-    /// This outcome, for a value that had first been repaired to `text`.
-    pub(super) fn after_repair(self, text: String) -> Self {
+    /// This outcome, for a value that had first been repaired to `json`.
+    pub(super) fn after_repair(self, json: RawJsonBuf) -> Self {
         Self {
-            replacement: self.replacement.or(Some(text)),
+            replacement: self.replacement.or(Some(json)),
             repairs: self.repairs + 1,
             ..self
         }
     }
 
     /// Takes in the outcome of a member or an item, and gives its replacement.
-    pub(super) fn absorb(&mut self, part: Self) -> Option<String> {
+    pub(super) fn absorb(&mut self, part: Self) -> Option<RawJsonBuf> {
         self.problems.append(part.problems);
         self.dropped += part.dropped;
         self.repairs += part.repairs;

@@ -1,19 +1,19 @@
-//! Mends strings and numbers.
+//! Repairs strings and numbers.
 
 use super::describe;
 use super::outcome::Outcome;
 use super::schemas::Schemas;
 use crate::date::{self, Moment, Reading};
-use crate::validate::Options;
+use crate::json::{Kind, RawJson, RawJsonBuf, Reader};
 use crate::validate::format::Format;
-use crate::validate::json::{self, Kind};
 use crate::validate::limit;
 use crate::validate::node::{Constant, StringRules};
-use crate::validate::problems::{Path, echo};
+use crate::validate::options::Options;
+use crate::validate::problems::{Path, excerpt};
 
-pub(super) fn mend(
+pub(super) fn repair(
     schemas: &Schemas<'_>,
-    value: &str,
+    value: RawJson<'_>,
     path: &Path<'_>,
     options: &Options,
 ) -> Outcome {
@@ -21,23 +21,23 @@ pub(super) fn mend(
         replacement: schemas.types().respell(value),
         ..Outcome::default()
     };
-    if Kind::of(value) == Kind::Number {
+    if value.kind() == Kind::Number {
         if let Some(limit) = schemas
             .nodes()
-            .find_map(|node| limit::broken(&node.limits, value))
+            .find_map(|node| limit::broken(&node.limits, value.as_str()))
         {
             outcome.problems.add(|| {
                 format!(
                     "{path}: expected {}, got {}",
                     describe::limit(limit),
-                    echo(value)
+                    excerpt(value.as_str())
                 )
             });
         }
-    } else if Kind::of(value) == Kind::String {
+    } else if value.kind() == Kind::String {
         let unlisted = schemas
             .nodes()
-            .find(|node| options.repair && !node.lists(value));
+            .find(|node| options.repair && !node.allows_value(value));
         if let Some(meant) =
             unlisted.and_then(|node| in_other_case(node.values.iter().flatten(), value))
         {
@@ -52,29 +52,29 @@ pub(super) fn mend(
 
 fn string(
     rules: &StringRules,
-    sent: &str,
+    sent: RawJson<'_>,
     path: &Path<'_>,
     options: &Options,
     outcome: &mut Outcome,
 ) {
-    let text = json::text(outcome.text(sent));
+    let text = outcome.json(sent).text();
     if let Some(format) = rules.format.filter(|format| !(format.allows)(&text)) {
         match reformat(format, &text, options) {
             Ok(iso) => {
-                outcome.replacement = Some(json::quote(&iso));
+                outcome.replacement = Some(RawJsonBuf::quote(&iso));
                 outcome.repairs += 1;
             }
             Err(advice) => outcome.problems.add(|| {
                 format!(
                     "{path}: expected {}, got {}{advice}",
                     format.expected,
-                    echo(sent)
+                    excerpt(sent.as_str())
                 )
             }),
         }
     }
-    let value = outcome.replacement.as_deref().unwrap_or(sent);
-    let length = json::length(value);
+    let value = outcome.replacement.as_ref().map_or(sent, RawJsonBuf::raw);
+    let length = value.char_count();
     if !rules.length.allows(length) {
         outcome
             .problems
@@ -83,13 +83,13 @@ fn string(
     if let Some(pattern) = rules
         .pattern
         .as_ref()
-        .filter(|pattern| !pattern.is_match(&json::text(value)))
+        .filter(|pattern| !pattern.is_match(&value.text()))
     {
         outcome.problems.add(|| {
             format!(
                 "{path}: expected a string matching `{}`, got {}",
-                pattern.source,
-                echo(value)
+                pattern.as_str(),
+                excerpt(value.as_str())
             )
         });
     }
@@ -134,9 +134,9 @@ fn reformat(format: &Format, text: &str, options: &Options) -> Result<String, St
 /// The one constant that is the string `value`, but for letter case.
 pub(super) fn in_other_case<'c>(
     constants: impl IntoIterator<Item = &'c Constant>,
-    value: &str,
+    value: RawJson<'_>,
 ) -> Option<&'c Constant> {
-    let sent = (Kind::of(value) == Kind::String).then(|| json::text(value).to_lowercase())?;
+    let sent = (value.kind() == Kind::String).then(|| value.text().to_lowercase())?;
     let mut matches = constants.into_iter().filter(|constant| {
         constant
             .text
@@ -150,15 +150,14 @@ pub(super) fn in_other_case<'c>(
 }
 
 /// The number, boolean, array or object that the string `value` spells.
-pub(super) fn unquote(value: &str, depth: usize) -> Option<String> {
-    let text =
-        (Kind::of(value) == Kind::String).then(|| serde_json::from_str::<String>(value).ok())??;
+pub(super) fn unquote(value: RawJson<'_>, depth: usize) -> Option<RawJsonBuf> {
+    let text = value.string()?;
     let text = text.trim();
     if let Some(boolean) = ["true", "false"]
         .into_iter()
         .find(|boolean| text.eq_ignore_ascii_case(boolean))
     {
-        return Some(boolean.to_owned());
+        return Some(RawJsonBuf::trusted(boolean.to_owned()));
     }
     // URIs pad their numbers, as in `log://2026/03`.
     let padded = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
@@ -167,6 +166,10 @@ pub(super) fn unquote(value: &str, depth: usize) -> Option<String> {
     } else {
         text
     };
-    (!matches!(Kind::of(text), Kind::Null | Kind::String) && json::is_well_formed(text, depth))
-        .then(|| text.to_owned())
+    let mut reader = Reader::new(text);
+    let inner = reader.raw()?;
+    (reader.is_at_end()
+        && reader.deepest <= depth
+        && !matches!(inner.kind(), Kind::Null | Kind::String))
+    .then(|| RawJsonBuf::trusted(text.to_owned()))
 }

@@ -20,7 +20,7 @@ pub(super) struct Schemas<'a> {
     /// Names that only an `if` mentions.
     pub(super) mentioned: Vec<&'a str>,
     /// Members that belong to another satisfied branch of an `anyOf`.
-    pub(super) vouched: Positions,
+    pub(super) known_elsewhere: Positions,
 }
 
 impl<'a> Schemas<'a> {
@@ -34,7 +34,7 @@ impl<'a> Schemas<'a> {
             open: false,
             refining: false,
             mentioned: Vec::new(),
-            vouched: Positions::default(),
+            known_elsewhere: Positions::default(),
         };
         ids.iter().for_each(|id| schemas.add(*id));
         schemas
@@ -53,7 +53,7 @@ impl<'a> Schemas<'a> {
             || node
                 .object
                 .as_ref()
-                .is_some_and(|object| !object.dependents.is_empty())
+                .is_some_and(|object| !object.dependent_schemas.is_empty())
         {
             self.conditional.push(node);
         }

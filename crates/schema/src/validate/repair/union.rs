@@ -2,28 +2,29 @@
 
 use super::outcome::Outcome;
 use super::schemas::Schemas;
-use super::{Mender, describe, scalar};
-use crate::validate::json::{self, Kind};
+use super::{Repairer, describe, scalar};
+use crate::json::{Kind, RawJson};
+use crate::validate::equality;
 use crate::validate::node::{Constant, Id, Types, Union};
-use crate::validate::problems::{Path, echo, list};
+use crate::validate::problems::{Path, excerpt, list};
 
-impl<'a> Mender<'a> {
+impl<'a> Repairer<'a> {
     pub(super) fn choose(
         &mut self,
         schemas: &Schemas<'a>,
         union: &'a Union,
-        value: &str,
+        value: RawJson<'_>,
         path: &Path<'_>,
     ) -> Outcome {
         let mut schemas = schemas.clone();
         let mut branches = union.branches.clone();
-        if Kind::of(value) == Kind::Object {
+        if value.kind() == Kind::Object {
             match self.narrow_by_tag(&branches, value, path) {
                 Some(Ok(tagged)) => branches = tagged,
                 Some(Err(message)) => {
                     // No variant is known, but what stands beside the union can still be judged.
                     schemas.open = true;
-                    let mut outcome = self.settle(schemas, value, path);
+                    let mut outcome = self.resolve_and_repair(schemas, value, path);
                     outcome.problems.add(|| message);
                     return outcome;
                 }
@@ -33,13 +34,13 @@ impl<'a> Mender<'a> {
                 branches
                     .iter()
                     .filter_map(|id| self.checker.known_members(*id, value))
-                    .for_each(|known| schemas.vouched.extend(&known));
+                    .for_each(|known| schemas.known_elsewhere.extend(&known));
             }
         }
         self.trials += 1;
         let outcomes: Vec<_> = branches
             .iter()
-            .map(|id| self.settle(schemas.with(*id), value, path))
+            .map(|id| self.resolve_and_repair(schemas.with(*id), value, path))
             .collect();
         self.trials -= 1;
         let (fitting, failed): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Outcome::is_ok);
@@ -48,7 +49,7 @@ impl<'a> Mender<'a> {
             .min_by_key(|outcome| (outcome.distance(), outcome.replacement.is_some()))
         {
             let differs = |other: &Outcome| {
-                json::canonical(other.text(value)) != json::canonical(best.text(value))
+                equality::canonical(other.json(value)) != equality::canonical(best.json(value))
             };
             let rival = fitting.iter().find(|other| {
                 other.distance() == best.distance()
@@ -59,9 +60,9 @@ impl<'a> Mender<'a> {
                 Some(rival) => Outcome::problem(|| {
                     format!(
                         "{path}: {} is ambiguous: send {} or {}",
-                        echo(value),
-                        echo(best.text(value)),
-                        echo(rival.text(value))
+                        excerpt(value.as_str()),
+                        excerpt(best.json(value).as_str()),
+                        excerpt(rival.json(value).as_str())
                     )
                 }),
                 None => best.clone(),
@@ -81,7 +82,7 @@ impl<'a> Mender<'a> {
     fn narrow_by_tag(
         &self,
         branches: &[Id],
-        object: &str,
+        object: RawJson<'_>,
         path: &Path<'_>,
     ) -> Option<Result<Vec<Id>, String>> {
         let mut variants: Vec<_> = branches
@@ -112,8 +113,8 @@ impl<'a> Mender<'a> {
                     .then_some((&property.name, tags))
             })?;
         let tag_path = Path::Member(path, name);
-        let Some(sent) = json::member(object, name) else {
-            let tags = list(tags.iter().map(|tag| &tag.json));
+        let Some(sent) = object.member(name) else {
+            let tags = list(tags.iter().map(|tag| tag.json.raw()));
             return Some(Err(format!(
                 "missing {} {tag_path}: expected one of {tags}",
                 path.noun()

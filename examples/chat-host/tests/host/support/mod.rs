@@ -2,12 +2,10 @@ mod endpoint;
 mod host;
 mod upstream;
 
-use std::time::Duration;
-
 use axum::Router;
 use tokio::net::TcpListener;
 
-pub use test_support::PATIENCE;
+pub use test_support::{PATIENCE, eventually_async as eventually};
 
 pub use self::endpoint::{Endpoint, Step};
 pub use self::host::{API_KEY, Host};
@@ -19,17 +17,6 @@ pub async fn serve(router: Router) -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, router).into_future());
     url
-}
-
-/// Unlike `test_support`'s, it lets the test's own servers run meanwhile.
-pub async fn eventually(what: &str, condition: impl AsyncFn() -> bool) {
-    let holds = async {
-        while !condition().await {
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
-    };
-    let waited = tokio::time::timeout(PATIENCE, holds).await;
-    waited.unwrap_or_else(|_| panic!("gave up waiting until {what}"));
 }
 
 #[track_caller]

@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::rc::Rc;
 
-use super::keys::{Keys, join, last_name, nearest};
+use mcp_runtime_syntax::{Tolerance, nearest_by};
+
+use super::keys::{Keys, join, last_name};
 use super::tree::{Assignment, Found, Node, Value};
 use super::{toml, yaml};
 use crate::support::excerpt;
@@ -136,7 +138,7 @@ fn advice(section: &str, name: &str, keys: &Keys) -> String {
             .filter(|_| overlapping.next().is_none())
             .map(|member| join(section, member))
     };
-    match nearest(name, beside.chain(elsewhere)).or_else(overlapping) {
+    match nearest_by(name, Tolerance::Typo, beside.chain(elsewhere)).or_else(overlapping) {
         Some(key) => format!("did you mean `{key}`?"),
         None => format!("the keys here are: {}", members.join(", ")),
     }

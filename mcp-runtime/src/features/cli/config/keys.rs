@@ -1,4 +1,4 @@
-//! The dotted names of all settings, and which of them a wrong name was meant to be.
+//! The dotted names of all settings.
 
 use serde_json::Value;
 
@@ -46,23 +46,6 @@ pub(super) fn join(section: &str, name: &str) -> String {
     } else {
         format!("{section}.{name}")
     }
-}
-
-/// The candidate that `wrong` misspells, whatever their case and punctuation. Each candidate is a
-/// spelling to compare with, and what to answer if it is the nearest.
-pub(super) fn nearest<'a, T>(
-    wrong: &str,
-    candidates: impl IntoIterator<Item = (&'a str, T)>,
-) -> Option<T> {
-    let letters = |name: &str| name.replace(['_', '-', '.', ' '], "").to_lowercase();
-    let wrong = letters(wrong);
-    let tolerance = (wrong.len() / 4).clamp(1, 3);
-    let distances = candidates
-        .into_iter()
-        .map(|(name, answer)| (strsim::osa_distance(&wrong, &letters(name)), answer));
-    let near = distances.filter(|(distance, _)| *distance <= tolerance);
-    near.min_by_key(|(distance, _)| *distance)
-        .map(|(_, answer)| answer)
 }
 
 /// `address`, of `http.address`.

@@ -2,7 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 
-use super::keys::{Keys, last_name, nearest};
+use mcp_runtime_syntax::{Tolerance, nearest_by};
+
+use super::keys::{Keys, last_name};
 use super::tree::{Assignment, Found, Node, Origin, Value};
 use super::yaml;
 use crate::settings::Auth;
@@ -72,7 +74,9 @@ pub(super) fn near_miss(name: &str, keys: &Keys) -> Option<String> {
     let settings = keys.iter().map(|key| (key, name_of(key)));
     let others = NOT_SETTINGS.map(|name| (&name[PREFIX.len()..], name.to_owned()));
     let without_section = || keys.iter().find(|key| last_name(key) == short).map(name_of);
-    if let Some(meant) = nearest(&short, settings.chain(others)).or_else(without_section) {
+    if let Some(meant) =
+        nearest_by(&short, Tolerance::Typo, settings.chain(others)).or_else(without_section)
+    {
         return Some(format!("did you mean {meant}?"));
     }
     let is_inside = |top: &&str| {

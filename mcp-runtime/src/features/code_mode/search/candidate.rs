@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::keywords::Terms;
+use super::terms::TermCounts;
 
 /// A tool that a [`Ranker`](super::Ranker) may choose. Clones are cheap.
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Candidate(Arc<Inner>);
 struct Inner {
     name: String,
     definition: Value,
-    terms: OnceLock<Terms>,
+    terms: OnceLock<TermCounts>,
 }
 
 impl Candidate {
@@ -53,8 +53,15 @@ impl Candidate {
             .unwrap_or_default()
     }
 
-    pub(super) fn terms(&self) -> &Terms {
-        self.0.terms.get_or_init(|| Terms::of(self))
+    pub(super) fn terms(&self) -> &TermCounts {
+        self.0.terms.get_or_init(|| {
+            TermCounts::of(
+                self.name(),
+                self.title(),
+                self.description(),
+                &self.definition()["inputSchema"],
+            )
+        })
     }
 }
 

@@ -1,18 +1,16 @@
 //! The built-in ranker: BM25F over a tool's fields, with each word of the query standing also for
 //! related words and near spellings.
 
-use std::collections::{BTreeSet, HashMap};
-
-use serde_json::Value;
+use std::collections::BTreeSet;
 
 use super::candidate::Candidate;
+use super::terms::{FIELDS, TermCounts};
 use super::vocabulary::{LONGEST_PHRASE, related};
-use super::words::{is_filler, split, stem, stems};
+use super::words::{is_filler, split, stem};
 
 /// What a term counts for in the name, title, description, parameter names and choices, and
 /// parameter descriptions.
 const FIELD_WEIGHTS: [f32; FIELDS] = [3.0, 1.5, 1.0, 0.6, 0.25];
-const FIELDS: usize = 5;
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 1.2;
 const LENGTH_PENALTY: f32 = 0.6;
@@ -28,62 +26,6 @@ const QUESTION_WORDS: &str =
     "what which who whose whom when where why is are was were has have did does";
 const MOST_QUERY_WORDS: usize = 48;
 
-/// How often each term occurs in each field of a tool. A term is a stem, or two neighbours.
-pub(super) struct Terms {
-    counts: HashMap<String, [f32; FIELDS]>,
-    lengths: [f32; FIELDS],
-    name: Vec<String>,
-}
-
-impl Terms {
-    pub(super) fn of(tool: &Candidate) -> Self {
-        let mut terms = Self {
-            counts: HashMap::new(),
-            lengths: [0.0; FIELDS],
-            name: stems(tool.name()).collect(),
-        };
-        terms.add(0, tool.name());
-        terms.add(1, tool.title());
-        terms.add(2, tool.description());
-        terms.add_schema(&tool.definition()["inputSchema"]);
-        terms
-    }
-
-    fn add(&mut self, field: usize, text: &str) {
-        let stems: Vec<_> = stems(text).collect();
-        self.lengths[field] += stems.len() as f32;
-        let pairs: Vec<_> = stems.windows(2).map(|pair| pair.join(" ")).collect();
-        for term in stems.into_iter().chain(pairs) {
-            self.counts.entry(term).or_default()[field] += 1.0;
-        }
-    }
-
-    fn add_schema(&mut self, schema: &Value) {
-        for (keyword, value) in schema.as_object().into_iter().flatten() {
-            match (keyword.as_str(), value) {
-                ("description", Value::String(text)) => self.add(4, text),
-                ("enum", Value::Array(choices)) => {
-                    choices
-                        .iter()
-                        .filter_map(Value::as_str)
-                        .for_each(|choice| self.add(3, choice));
-                }
-                ("properties" | "$defs" | "definitions", Value::Object(members)) => {
-                    for (name, member) in members {
-                        self.add(3, name);
-                        self.add_schema(member);
-                    }
-                }
-                ("anyOf" | "oneOf" | "allOf", Value::Array(cases)) => {
-                    cases.iter().for_each(|case| self.add_schema(case))
-                }
-                ("items", _) => self.add_schema(value),
-                _ => {}
-            }
-        }
-    }
-}
-
 /// The terms that may stand for one part of a query, with their weights. A tool scores its best.
 type Readings = Vec<(String, f32)>;
 
@@ -91,7 +33,7 @@ type Readings = Vec<(String, f32)>;
 ///
 /// Statistics come from `tools` alone, so a tool that the caller may not use has no effect.
 pub(super) fn rank(query: &str, tools: &[Candidate]) -> Vec<usize> {
-    let terms: Vec<&Terms> = tools.iter().map(Candidate::terms).collect();
+    let terms: Vec<&TermCounts> = tools.iter().map(Candidate::terms).collect();
     let mut words = split(query);
     words.truncate(MOST_QUERY_WORDS);
     let parts = read(&words, &terms);
@@ -136,8 +78,8 @@ pub(super) fn rank(query: &str, tools: &[Candidate]) -> Vec<usize> {
 }
 
 /// Each tool's score for one part of a query.
-fn bm25f(readings: &Readings, tools: &[&Terms], average: &[f32; FIELDS]) -> Vec<f32> {
-    let frequency = |term: &str, tool: &Terms| {
+fn bm25f(readings: &Readings, tools: &[&TermCounts], average: &[f32; FIELDS]) -> Vec<f32> {
+    let frequency = |term: &str, tool: &TermCounts| {
         let Some(counts) = tool.counts.get(term) else {
             return 0.0;
         };
@@ -173,7 +115,7 @@ fn bm25f(readings: &Readings, tools: &[&Terms], average: &[f32; FIELDS]) -> Vec<
     best
 }
 
-fn read(words: &[String], tools: &[&Terms]) -> Vec<Readings> {
+fn read(words: &[String], tools: &[&TermCounts]) -> Vec<Readings> {
     let stems: Vec<_> = words.iter().map(|word| stem(word)).collect();
     let is_used = |term: &str| tools.iter().any(|tool| tool.counts.contains_key(term));
     let mut parts: Vec<Readings> = Vec::new();
@@ -216,7 +158,7 @@ fn read(words: &[String], tools: &[&Terms]) -> Vec<Readings> {
 }
 
 /// The words of tool names that `unknown` may abbreviate, extend or misspell.
-fn near<'a>(unknown: &str, tools: &[&'a Terms]) -> BTreeSet<&'a str> {
+fn near<'a>(unknown: &str, tools: &[&'a TermCounts]) -> BTreeSet<&'a str> {
     let mut words: BTreeSet<_> = tools
         .iter()
         .flat_map(|tool| &tool.name)

@@ -5,6 +5,7 @@ mod directory;
 mod keywords;
 mod ranker;
 mod signature;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod vocabulary;

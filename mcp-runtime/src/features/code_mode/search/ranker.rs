@@ -1,4 +1,4 @@
-//! The seam for another way of ranking.
+//! The trait for another way of ranking.
 
 use std::pin::Pin;
 

@@ -89,10 +89,7 @@ impl<'a> Renderer<'a> {
         if reference == "#" || self.open.contains(&reference) {
             return vec!["object".into()];
         }
-        let Some(target) = reference
-            .strip_prefix('#')
-            .and_then(|pointer| self.root.pointer(pointer))
-        else {
+        let Some(target) = mcp_runtime_schema::resolve_ref(self.root, reference) else {
             return Vec::new();
         };
         self.open.push(reference);

@@ -40,14 +40,14 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub async fn start() -> Self {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    pub fn start() -> Self {
+        let listener = super::loopback_listener();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let received = Arc::default();
         let router = Router::new()
             .fallback(receive)
             .with_state(Arc::clone(&received));
-        tokio::spawn(axum::serve(listener, router).into_future());
+        super::RUNTIME.spawn(axum::serve(listener, router).into_future());
         Self { url, received }
     }
 

@@ -98,12 +98,12 @@ pub struct Issuer {
 }
 
 impl Issuer {
-    pub async fn start() -> Self {
-        Self::serve("http", TcpListener::bind("127.0.0.1:0").await.unwrap())
+    pub fn start() -> Self {
+        Self::serve("http", super::loopback_listener())
     }
 
     /// Also gives the issuer's self-signed certificate, as PEM.
-    pub async fn start_https() -> (Self, String) {
+    pub fn start_https() -> (Self, String) {
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         let secret = PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();
         let config = ServerConfig::builder_with_provider(super::tls_provider().into())
@@ -112,10 +112,7 @@ impl Issuer {
             .with_no_client_auth()
             .with_single_cert(vec![made.cert.der().clone()], secret)
             .unwrap();
-        let listener = TlsListener(
-            TcpListener::bind("127.0.0.1:0").await.unwrap(),
-            Arc::new(config).into(),
-        );
+        let listener = TlsListener(super::loopback_listener(), Arc::new(config).into());
         let certificate = base64::engine::general_purpose::STANDARD.encode(made.cert.der());
         let pem =
             format!("-----BEGIN CERTIFICATE-----\n{certificate}\n-----END CERTIFICATE-----\n");
@@ -133,7 +130,7 @@ impl Issuer {
             key_fetches: 0,
         }));
         let router = Router::new().fallback(answer).with_state(Arc::clone(&site));
-        tokio::spawn(axum::serve(listener, router).into_future());
+        super::RUNTIME.spawn(axum::serve(listener, router).into_future());
         Self { url, key, site }
     }
 

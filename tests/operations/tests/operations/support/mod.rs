@@ -2,25 +2,17 @@ pub mod collector;
 pub mod issuer;
 pub mod server;
 
-use std::time::Duration;
+use std::sync::LazyLock;
 
-use test_support::PATIENCE;
+pub use test_support::assert_contains;
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
 
-/// Waits without blocking the thread, which the issuer and the collector run on.
-pub async fn eventually(what: &str, mut condition: impl AsyncFnMut() -> bool) {
-    let waiting = async {
-        while !condition().await {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(PATIENCE, waiting)
-        .await
-        .unwrap_or_else(|_| panic!("gave up waiting until {what}"));
-}
+/// Runs the issuers and collectors, since the tests' own threads block.
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
-#[track_caller]
-pub fn assert_contains(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in: {text}");
+pub fn loopback_listener() -> TcpListener {
+    RUNTIME.block_on(TcpListener::bind("127.0.0.1:0")).unwrap()
 }
 
 #[allow(deprecated, reason = "the provider that the runtime uses")]

@@ -1,19 +1,18 @@
 //! The server under test, and requests to it.
 
-use std::process::{Command, Stdio};
+use std::io::{Write, read_to_string};
+use std::net::SocketAddr;
+use std::process::Command;
 
-use reqwest::header::HeaderMap;
-use reqwest::{Method, RequestBuilder};
+use mcp_runtime::Revision;
 use serde_json::{Value, json};
-use test_support::{PATIENCE, Process};
-use tokio::io::AsyncWriteExt;
+use test_support::socket::{Request, Response};
+use test_support::{Caller, MODERN, Process, SESSIONS};
 
-use super::eventually;
-use super::issuer::{Issuer, RESOURCE, changed};
+use super::issuer::{Issuer, RESOURCE};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_notes-server");
 pub const ANY_PORT: [&str; 2] = ["--http", "127.0.0.1:0"];
-pub const REVISION: &str = "2026-07-28";
 
 pub type Variables<'a> = &'a [(&'a str, &'a str)];
 
@@ -34,83 +33,50 @@ pub struct Ended {
 }
 
 /// Runs the server to its end, with `messages` as its input.
-pub async fn run(flags: &[&str], variables: Variables<'_>, messages: &[Value]) -> Ended {
-    let mut command = tokio::process::Command::from(command(flags, variables));
-    command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = command.kill_on_drop(true).spawn().unwrap();
-    let input: String = messages
-        .iter()
-        .map(|message| format!("{message}\n"))
-        .collect();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(input.as_bytes())
-        .await
-        .unwrap();
-    let ended = tokio::time::timeout(PATIENCE, child.wait_with_output())
-        .await
-        .expect("the server went on")
-        .unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
+pub fn run(flags: &[&str], variables: Variables<'_>, messages: &[Value]) -> Ended {
+    let mut process = Process::start(&mut command(flags, variables));
+    let mut input = process.child.stdin.take().unwrap();
+    for message in messages {
+        writeln!(input, "{message}").unwrap();
+    }
+    drop(input);
     Ended {
-        code: ended.status.code(),
-        output: text(ended.stdout),
-        log: text(ended.stderr),
+        code: process.await_exit().code(),
+        output: read_to_string(process.child.stdout.take().unwrap()).unwrap(),
+        log: process.whole_log(),
     }
 }
 
+fn caller(revision: Revision) -> Caller {
+    let unused = SocketAddr::from(([127, 0, 0, 1], 0));
+    Caller::new(unused, revision, json!({"elicitation": {"form": {}}}))
+}
+
 /// A request of the newest revision.
-pub fn message(method: &str, mut params: Value) -> Value {
-    let terms = json!({
-        "io.modelcontextprotocol/protocolVersion": REVISION,
-        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}},
-    });
-    params["_meta"] = changed(terms, params.get("_meta").unwrap_or(&json!({})));
-    json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params})
+pub fn message(method: &str, params: Value) -> Value {
+    let mut message = caller(MODERN).message(method, params);
+    message["id"] = 7.into();
+    message
 }
 
 pub fn initialize() -> Value {
-    let params = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-    json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params})
-}
-
-pub fn client() -> reqwest::Client {
-    let _ = super::tls_provider().install_default();
-    reqwest::Client::builder()
-        .no_proxy()
-        .tls_certs_only([])
-        .timeout(PATIENCE)
-        .build()
-        .unwrap()
+    let caller = caller(SESSIONS);
+    caller.message("initialize", caller.handshake())
 }
 
 pub struct Server {
-    pub origin: String,
-    client: reqwest::Client,
+    caller: Caller,
     process: Process,
 }
 
 impl Server {
     pub fn start(flags: &[&str], variables: Variables<'_>) -> Self {
-        let mut process = Process::start(&mut command(flags, variables));
-        let port = test_support::eventually("the server to listen", || {
-            assert!(process.child.try_wait().unwrap().is_none());
-            let log = process.log();
-            log.split_once("listening on http://127.0.0.1:")?
-                .1
-                .split_once('/')?
-                .0
-                .parse::<u16>()
-                .ok()
-        });
+        let process = Process::start(&mut command(flags, variables));
         Self {
-            origin: format!("http://127.0.0.1:{port}"),
-            client: client(),
+            caller: Caller {
+                address: process.await_address(),
+                ..caller(MODERN)
+            },
             process,
         }
     }
@@ -129,64 +95,44 @@ impl Server {
         self.process.log()
     }
 
-    pub async fn logs(&self, part: &str) {
-        eventually(&format!("the log says {part:?}"), async || {
-            self.log().contains(part)
-        })
-        .await;
+    pub fn logs(&self, part: &str) {
+        self.process.await_log(part);
     }
 
-    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client
-            .request(method, format!("{}{path}", self.origin))
-            .header("accept", "application/json, text/event-stream")
+    pub fn request(&self, method: &str, path: &str) -> Request {
+        Request::new(self.caller.address, &format!("{method} {path}"))
     }
 
-    pub fn get(&self, path: &str) -> RequestBuilder {
-        self.request(Method::GET, path)
+    pub fn get(&self, path: &str) -> Request {
+        self.request("GET", path)
     }
 
-    pub fn post(&self, path: &str, message: &Value) -> RequestBuilder {
-        self.request(Method::POST, path)
-            .header("content-type", "application/json")
-            .body(message.to_string())
+    pub fn post(&self, path: &str, message: &Value) -> Request {
+        self.request("POST", path).body(message)
     }
 
-    pub fn rpc(&self, method: &str, params: Value) -> RequestBuilder {
-        let name = params
-            .get("name")
-            .or(params.get("uri"))
-            .and_then(Value::as_str)
-            .map(str::to_owned);
-        let request = self
-            .post("/mcp", &message(method, params))
-            .header("mcp-protocol-version", REVISION)
-            .header("mcp-method", method);
-        name.into_iter()
-            .fold(request, |request, name| request.header("mcp-name", name))
+    pub fn rpc(&self, method: &str, params: Value) -> Request {
+        self.caller.http_post(&message(method, params))
     }
 
-    pub fn call(&self, tool: &str) -> RequestBuilder {
+    pub fn call(&self, tool: &str) -> Request {
         self.rpc("tools/call", json!({"name": tool}))
     }
 
-    pub async fn whoami(&self, token: &str) -> Answer {
-        send(self.call("whoami").bearer_auth(token)).await
+    pub fn whoami(&self, token: &str) -> Answer {
+        send(self.call("whoami").bearer(token))
     }
 }
 
-#[derive(Debug)]
 pub struct Answer {
     pub status: u16,
-    pub headers: HeaderMap,
     pub body: Value,
+    response: Response,
 }
 
 impl Answer {
     pub fn header(&self, name: &str) -> &str {
-        self.headers
-            .get(name)
-            .map_or("", |value| value.to_str().unwrap())
+        self.response.header(name).unwrap_or_default()
     }
 
     pub fn challenge(&self) -> &str {
@@ -197,7 +143,7 @@ impl Answer {
     pub fn result(&self) -> &Value {
         self.body
             .get("result")
-            .unwrap_or_else(|| panic!("no result: {self:?}"))
+            .unwrap_or_else(|| panic!("no result: {} {}", self.status, self.body))
     }
 
     /// What `whoami` said.
@@ -207,28 +153,12 @@ impl Answer {
     }
 }
 
-pub async fn send(request: RequestBuilder) -> Answer {
-    let response = request.send().await.unwrap();
-    let (status, headers) = (response.status().as_u16(), response.headers().clone());
-    let text = response.text().await.unwrap();
+pub fn send(request: Request) -> Answer {
+    let mut response = request.send();
+    let text = response.body();
     Answer {
-        status,
-        headers,
+        status: response.status,
         body: serde_json::from_str(&text).unwrap_or(text.into()),
-    }
-}
-
-/// The data of a stream's next event.
-pub async fn next_event(stream: &mut reqwest::Response) -> String {
-    let mut text = String::new();
-    loop {
-        text +=
-            std::str::from_utf8(&stream.chunk().await.unwrap().expect("the stream ended")).unwrap();
-        if let Some((data, _)) = text
-            .split_once("data: ")
-            .and_then(|(_, rest)| rest.split_once('\n'))
-        {
-            return data.to_owned();
-        }
+        response,
     }
 }

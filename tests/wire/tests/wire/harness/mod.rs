@@ -1,7 +1,5 @@
-//! A small client for every transport and revision.
+//! The wire server, on every transport and in every revision.
 
-pub mod client;
-pub mod socket;
 pub mod spec;
 
 use std::net::SocketAddr;
@@ -12,10 +10,7 @@ use mcp_runtime::Revision;
 use serde_json::{Value, json};
 use test_support::Process;
 
-pub use self::client::{Client, Transport};
-
-pub const MODERN: Revision = Revision::V2026_07_28;
-pub const SESSIONS: Revision = Revision::V2025_11_25;
+pub use test_support::{Client, MODERN, SESSIONS, Transport, socket};
 
 /// The server, with settings as pairs of a variable and its value.
 pub fn command(settings: &[(&str, &str)]) -> Command {
@@ -33,6 +28,32 @@ pub fn all_capabilities() -> Value {
     json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}})
 }
 
+pub fn start_silently(
+    transport: Transport,
+    revision: Revision,
+    settings: &[(&str, &str)],
+) -> Client {
+    let mut client = Client::connect(&mut command(settings), transport, revision);
+    client.check = spec::check;
+    client
+}
+
+pub fn start(
+    transport: Transport,
+    revision: Revision,
+    settings: &[(&str, &str)],
+    capabilities: Value,
+) -> Client {
+    let mut client = start_silently(transport, revision, settings);
+    client.capabilities = capabilities;
+    client.introduce();
+    client
+}
+
+pub fn start_on(transport: Transport, revision: Revision) -> Client {
+    start(transport, revision, &[], all_capabilities())
+}
+
 /// Runs a test on each transport in each revision, each time with a new server.
 pub fn everywhere(test: impl Fn(&mut Client)) {
     everywhere_with(&[], &all_capabilities(), test);
@@ -47,7 +68,7 @@ pub fn everywhere_with(
         for transport in [Transport::Stdio, Transport::Http, Transport::LegacySse] {
             if transport != Transport::LegacySse || revision != MODERN {
                 println!("{transport:?} in {revision}");
-                test(&mut Client::start(
+                test(&mut start(
                     transport,
                     revision,
                     settings,

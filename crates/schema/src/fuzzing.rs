@@ -1,0 +1,87 @@
+//! What the targets in `fuzz/` assert of this crate. Each function takes any bytes, and panics on a fault.
+
+use serde::de::IgnoredAny;
+
+use crate::json::RawJson;
+use crate::{DateOrder, Options, Validator, iso_date};
+
+fn is_well_formed(json: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(json).is_ok()
+}
+
+/// A schema, a newline and arguments.
+pub fn repair(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    let Some((Some(schema), sent)) = text
+        .split_once('\n')
+        .map(|(schema, sent)| (serde_json::from_str(schema).ok(), sent.trim_ascii()))
+    else {
+        return;
+    };
+    let Ok(validator) = Validator::new(&schema) else {
+        return;
+    };
+    assert!(crate::is_object(&crate::wrap(&schema)) && crate::is_object(&crate::portable(&schema)));
+    if !is_well_formed(sent) || sent.matches(['[', '{']).count() > 100 {
+        return;
+    }
+    for (repair, ignore_unknown) in [(true, false), (true, true), (false, false)] {
+        let options = Options {
+            repair,
+            ignore_unknown,
+            date_order: None,
+        };
+        let outcome = validator
+            .repair(RawJson::trusted(sent), &options)
+            .map_err(|problems| problems.to_string());
+        // Null at the root stands for missing arguments.
+        assert!(
+            sent == "null"
+                || validator.accepts(RawJson::trusted(sent), &options)
+                    == (outcome.as_deref() == Ok(sent)),
+            "{outcome:?}"
+        );
+        match outcome {
+            Ok(repaired) => assert!(
+                is_well_formed(&repaired)
+                    && validator.accepts(RawJson::trusted(&repaired), &options),
+                "{repaired}"
+            ),
+            Err(message) => assert!(!message.is_empty() && !message.starts_with("0 problems")),
+        }
+    }
+}
+
+/// A date as anyone might write it.
+pub fn dates(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    let [day_first, month_first] =
+        [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| iso_date(&text, Some(order)));
+    assert_eq!(day_first.is_some(), month_first.is_some());
+    assert_eq!(
+        iso_date(&text, None),
+        day_first.clone().filter(|_| day_first == month_first)
+    );
+    for iso in [day_first, month_first].into_iter().flatten() {
+        assert_eq!(iso_date(&iso, None).as_ref(), Some(&iso));
+        assert!(text.contains(&iso[..4]), "the year of {iso} was invented");
+        let formats = ["date", "date-time", "partial-date-time"]
+            .map(|format| serde_json::json!({ "format": format }));
+        let validator =
+            Validator::new(&serde_json::json!({ "oneOf": formats })).expect("a valid schema");
+        assert!(
+            validator.accepts(RawJson::trusted(&format!("\"{iso}\"")), &Options::default()),
+            "{iso}"
+        );
+    }
+}
+
+#[cfg(test)]
+#[path = "../../../fuzz/seeds.rs"]
+mod seeds;
+
+#[test]
+fn seeds_pass() {
+    seeds::exercise("repair", repair);
+    seeds::exercise("dates", dates);
+}

@@ -1,0 +1,37 @@
+//! The items of an array and the members of an object.
+
+use std::borrow::Cow;
+
+use super::raw::RawJson;
+use super::reader::Reader;
+
+pub(crate) struct Member<'a> {
+    /// The name as it was sent, with its quotes.
+    pub(crate) key: RawJson<'a>,
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) value: RawJson<'a>,
+}
+
+impl<'a> RawJson<'a> {
+    /// One member, if this is an object. Of a repeated key the last counts, as it does for serde_json.
+    pub fn member(self, name: &str) -> Option<Self> {
+        let named = self.members().filter(|member| member.name == name);
+        named.last().map(|member| member.value)
+    }
+
+    /// Every member in order, repeated ones too; none if this is not an object.
+    pub(crate) fn members(self) -> impl Iterator<Item = Member<'a>> {
+        let mut reader = Reader::inside(self, b'{');
+        std::iter::from_fn(move || {
+            let (key, name) = reader.name()?;
+            let value = reader.item()?;
+            Some(Member { key, name, value })
+        })
+    }
+
+    /// Every item in order; none if this is not an array.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        let mut reader = Reader::inside(self, b'[');
+        std::iter::from_fn(move || reader.item())
+    }
+}

@@ -1,0 +1,24 @@
+//! The choices that a server makes about arguments.
+
+use crate::date::DateOrder;
+
+/// How forgiving a [`Validator`](crate::Validator) is.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Repair what has one meaning, rather than only explain it.
+    pub repair: bool,
+    /// Drop unknown names, rather than refuse them.
+    pub ignore_unknown: bool,
+    /// How to read `03/04/2026`.
+    pub date_order: Option<DateOrder>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            repair: true,
+            ignore_unknown: false,
+            date_order: None,
+        }
+    }
+}

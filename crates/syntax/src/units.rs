@@ -1,0 +1,117 @@
+//! Durations and sizes as people write them: `250ms`, `1.5h`, `1h 30m`, `16MiB`.
+
+use std::time::Duration;
+
+const MILLISECONDS: &[(&str, f64)] = &[
+    ("ms", 1.0),
+    ("s", 1e3),
+    ("m", 6e4),
+    ("min", 6e4),
+    ("h", 3.6e6),
+    ("d", 8.64e7),
+];
+
+const BYTES: &[(&str, f64)] = &[
+    ("B", 1.0),
+    ("kB", 1e3),
+    ("MB", 1e6),
+    ("GB", 1e9),
+    ("KiB", 1024.0),
+    ("MiB", 1024.0 * 1024.0),
+    ("GiB", 1024.0 * 1024.0 * 1024.0),
+];
+
+/// A duration with its units, to the nearest millisecond.
+pub fn duration(text: &str) -> Option<Duration> {
+    sum(text, MILLISECONDS).map(Duration::from_millis)
+}
+
+/// A size with its units, in bytes.
+pub fn size(text: &str) -> Option<usize> {
+    sum(text, BYTES).map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX))
+}
+
+/// One or more numbers, each with a unit in any case, added up in the smallest unit.
+fn sum(text: &str, units: &[(&str, f64)]) -> Option<u64> {
+    let mut rest = text.trim();
+    let mut total = None;
+    while !rest.is_empty() {
+        let (number, after) = rest.split_at(rest.find(char::is_alphabetic)?);
+        let unit;
+        (unit, rest) = after.split_at(
+            after
+                .find(|c: char| !c.is_alphabetic())
+                .unwrap_or(after.len()),
+        );
+        let (_, scale) = units
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
+        let amount = number
+            .trim()
+            .parse()
+            .ok()
+            .filter(|amount: &f64| *amount >= 0.0)?;
+        *total.get_or_insert(0.0) += amount * scale;
+    }
+    total.map(|total: f64| total.round() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Duration, duration, size};
+
+    #[test]
+    fn usual_spellings_are_read_and_others_refused() {
+        for (text, millis) in [
+            ("500ms", 500),
+            ("1.5s", 1500),
+            (" 5 S ", 5000),
+            ("+.5min", 30_000),
+            ("1h 30m", 5_400_000),
+            ("0s", 0),
+        ] {
+            assert_eq!(
+                duration(text),
+                Some(Duration::from_millis(millis)),
+                "{text}"
+            );
+        }
+        for text in [
+            "", "5", "s", "-5s", "5sec", "1.2.3s", "5s5", "1e3s", "1,5s", "inf", "NaNs",
+        ] {
+            assert_eq!(duration(text), None, "{text}");
+        }
+        assert_eq!(
+            (size("16mib"), size("1.5 kB"), size("1s")),
+            (Some(16 << 20), Some(1500), None)
+        );
+    }
+
+    #[test]
+    fn generated_durations_add_up() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let (minutes, seconds, millis) = (rng.u64(..500), rng.u64(..500), rng.u64(..5000));
+            let expected = Duration::from_millis(minutes * 60_000 + seconds * 1000 + millis);
+            assert_eq!(
+                duration(&format!("{minutes}m {seconds}s{millis}ms")),
+                Some(expected)
+            );
+        }
+    }
+
+    #[test]
+    fn noise_is_a_duration_only_if_it_ends_in_a_unit() {
+        let alphabet: Vec<char> = "11.+- é\u{2003}mshe".chars().collect();
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..20_000 {
+            let text: String = (0..rng.usize(..8))
+                .map(|_| alphabet[rng.usize(..alphabet.len())])
+                .collect();
+            assert!(
+                duration(&text).is_none() || text.trim().ends_with(['m', 's', 'h']),
+                "{text:?}"
+            );
+        }
+    }
+}
