@@ -8,6 +8,12 @@ use crate::Error;
 
 pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
+/// Spawns a task off the hot path. tokio compiles all its task code again for each type of future, so
+/// these share one type.
+pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+    tokio::spawn(Box::pin(task) as BoxFuture<'static, ()>);
+}
+
 /// No lock of ours is held across a handler, so a poisoned one still guards sound data.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -240,7 +240,11 @@ fn types(schema: &Value, generator: &SchemaGenerator) -> Vec<String> {
             _ => return Vec::new(),
         }
     }
-    found.sort_unstable();
-    found.dedup();
-    found
+    let all = [
+        "array", "boolean", "integer", "null", "number", "object", "string",
+    ];
+    all.into_iter()
+        .filter(|name| found.iter().any(|found| found == name))
+        .map(str::to_owned)
+        .collect()
 }

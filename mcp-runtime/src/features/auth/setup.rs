@@ -43,7 +43,7 @@ fn build(server: &mut Server) -> Result<Option<BearerAuthenticator>, String> {
 
     let (endpoint, legacy) = match (&auth.issuer, resource, verifier) {
         (Some(issuer), Some(resource), own) => {
-            oauth_doors(server, issuer, &resource, own, &scopes)?
+            oauth_resources(server, issuer, &resource, own, &scopes)?
         }
         (Some(_), None, _) => {
             return Err("an issuer needs --resource (auth.resource): this server's public URL, such as https://mcp.example.com/mcp".into());
@@ -75,7 +75,7 @@ fn build(server: &mut Server) -> Result<Option<BearerAuthenticator>, String> {
 }
 
 /// The endpoint's resource, and the legacy transport's if it has a URL of its own.
-fn oauth_doors(
+fn oauth_resources(
     server: &Server,
     issuer: &str,
     resource: &Resource,
@@ -92,7 +92,7 @@ fn oauth_doors(
         }
     };
     let mut audiences = settings.auth.audiences.clone();
-    let mut resource = |resource: &Resource| {
+    let mut protect = |resource: &Resource| {
         audiences.extend(resource.spellings());
         ProtectedResource {
             verifier: verifier_for(&audiences),
@@ -100,7 +100,7 @@ fn oauth_doors(
         }
     };
     // In this order, a token for the endpoint is good at both URLs, and one for `/sse` only there.
-    let endpoint = resource(resource);
+    let endpoint = protect(resource);
     let legacy = resource.sibling(&settings.http.path, &settings.http.sse_path);
-    Ok((endpoint, legacy.as_ref().map(resource)))
+    Ok((endpoint, legacy.as_ref().map(protect)))
 }

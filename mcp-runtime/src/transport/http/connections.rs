@@ -62,7 +62,7 @@ impl Connections {
         }
         let (activity, (close, closed)) = (Arc::<Activity>::default(), oneshot::channel());
         let (router, running) = (self.router.clone(), self.running.subscribe());
-        tokio::spawn(serve(
+        crate::support::spawn(serve(
             router,
             stream,
             from,

@@ -169,7 +169,7 @@ impl LegacySse {
             Poll::Ready(None) | Poll::Pending => {}
         }
         if !exchange.is_over() {
-            tokio::spawn(async move {
+            crate::support::spawn(async move {
                 while let Some(event) = exchange.next().await {
                     if let Some(message) = event.into_message()
                         && stream.send(message).await.is_err()

@@ -32,9 +32,9 @@ impl Drop for FinishOnDrop {
             .0
             .take_if(|exchange| !exchange.is_over() && !exchange.revision.is_stateless());
         if let Some(mut exchange) = exchange
-            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+            && tokio::runtime::Handle::try_current().is_ok()
         {
-            runtime.spawn(async move { while exchange.next().await.is_some() {} });
+            crate::support::spawn(async move { while exchange.next().await.is_some() {} });
         }
     }
 }

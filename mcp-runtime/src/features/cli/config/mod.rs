@@ -57,12 +57,14 @@ fn load_with(
     if !mistakes.is_empty() {
         return Err(mistakes.join("\n"));
     }
-    serde_json::from_value(merged)
+    typing::deserialize(&merged)
         .map_err(|error| format!("the settings in the code are not valid: {error}"))
 }
 
 fn as_json(settings: &Settings) -> Result<serde_json::Value, String> {
-    serde_json::to_value(settings).map_err(|error| error.to_string())
+    serde_json::to_string(settings)
+        .and_then(|text| serde_json::from_str(&text))
+        .map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

@@ -40,7 +40,7 @@ pub(super) fn assign(
         let alone = key.rsplit('.').fold(value.clone(), |inner, name| {
             [(name, inner)].into_iter().collect()
         });
-        serde_json::from_value::<Settings>(alone).map(|_| value)
+        deserialize(&alone).map(|_| value)
     };
     let otherwise = |error| {
         [
@@ -57,6 +57,14 @@ pub(super) fn assign(
         .or_else(otherwise)
         .map_err(|error| format!("{origin}: `{key}`: {}", reword(&error, node)))?;
     Ok(())
+}
+
+/// By way of text, whose reader the runtime compiles anyway.
+pub(super) fn deserialize(settings: &Json) -> Result<Settings, String> {
+    serde_json::from_str(&settings.to_string()).map_err(|error| {
+        let place = format!(" at line {} column {}", error.line(), error.column());
+        error.to_string().replace(&place, "")
+    })
 }
 
 fn to_json(node: &Node, reading: Reading) -> Json {
@@ -89,10 +97,9 @@ fn to_json(node: &Node, reading: Reading) -> Json {
 }
 
 /// Replaces the Rust types in serde's message, which whoever runs the server need not know.
-fn reword(error: &serde_json::Error, node: &Node) -> String {
-    let message = error.to_string();
+fn reword(message: &str, node: &Node) -> String {
     let Some((_, expected)) = message.rsplit_once(", expected ") else {
-        return excerpt(&message);
+        return excerpt(message);
     };
     let expected = match expected {
         "usize" | "u64" => "a whole number",

@@ -1,7 +1,7 @@
 //! The built-in ranker: BM25F over a tool's fields, with each word of the query standing also for
 //! related words and near spellings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::candidate::Candidate;
 use super::terms::{FIELDS, TermCounts};
