@@ -9,8 +9,6 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::Sleep;
 
-const SHORT: usize = 1024;
-
 pub(super) struct Socket {
     stream: TcpStream,
     write_time: Duration,
@@ -92,16 +90,7 @@ impl AsyncWrite for Socket {
         task: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        // A head and a short body are cheaper to join here than to gather in the kernel.
-        let written = match parts {
-            [head, body] if head.len() + body.len() <= SHORT => {
-                let (mut joined, length) = ([0; SHORT], head.len() + body.len());
-                joined[..head.len()].copy_from_slice(head);
-                joined[head.len()..length].copy_from_slice(body);
-                Pin::new(&mut self.stream).poll_write(task, &joined[..length])
-            }
-            _ => Pin::new(&mut self.stream).poll_write_vectored(task, parts),
-        };
+        let written = Pin::new(&mut self.stream).poll_write_vectored(task, parts);
         self.watch(task, written)
     }
 

@@ -10,4 +10,5 @@ mod proxy;
 mod sessions;
 mod shared_tasks;
 mod startup;
+mod stored;
 mod tasks;

@@ -1,0 +1,44 @@
+//! Version 1 of the stored formats, as a released server wrote them. Task records are pinned beside their code.
+
+use serde_json::json;
+use test_support::{Process, SESSIONS};
+
+use crate::client::{Client, accept, text};
+use crate::cluster::{Cluster, STATE_KEY, server};
+use crate::sessions::logs_debug;
+
+/// Ann's, with the capability `elicitation`.
+const SESSION_ID: &str = "2025-11-25.01.54b4b0d7c7fa6122359df64d90620739.f6070d59762d7e2c";
+
+/// Ann's call of `interview` after the answer "red", valid for a century.
+const REQUEST_STATE: &str = "AbGIteb7MuQFgb8g-QkBwNP5mg5ECH1KglbRZ2N6Tc2131SqmZdOCPOGJi2Y6xgU9l9Su1VoWoeZ28Nok3ka3-q5DSXe_7JJZKu0GfXzWBnrP2nFO_G-_9kUm_Ib5Wf9dEtFeKSkgb2k_HsAIj0DME3BxcaDuVIfkNNnIpgmNSjEb_R39RYDKS0aSt893FH5aLXz2Q50m-4jX92tFJobNDpJUqbJSytw9WEkew";
+
+#[test]
+fn a_request_state_of_version_1_opens() {
+    let (_server, address) = Process::listen(&mut server(&[("MCP_STATE_KEY", STATE_KEY)]));
+    let retry = json!({"name": "interview", "requestState": REQUEST_STATE, "inputResponses": {"after": accept("green")}});
+    let result = Client::new(address).request("tools/call", retry);
+    assert_eq!(text(&result), "red green green");
+}
+
+#[test]
+#[ignore = "needs redis-server; run tests/external"]
+fn a_session_of_version_1_opens_whole() {
+    let cluster = Cluster::start(&[]);
+    let key = format!("mcp:replica-server:session1:{SESSION_ID}");
+    for (field, value) in [
+        ("exists", ""),
+        ("level", r#"{"log_level":"debug"}"#),
+        ("uri:note://kept", r#"{"subscribe":"note://kept"}"#),
+    ] {
+        cluster.redis_cli(&["HSET", &key, field, value]);
+    }
+    let [mut ann, other, _] = cluster.clients();
+    (ann.0.revision, ann.0.session) = (SESSIONS, SESSION_ID.to_owned());
+    assert!(logs_debug(&ann));
+    let mut stream = ann.get(None);
+    other.touch("note://kept");
+    let mut messages = std::iter::repeat_with(|| stream.expect_message());
+    let update = messages.find(|message| message["method"] == "notifications/resources/updated");
+    assert_eq!(update.unwrap()["params"]["uri"], "note://kept");
+}
