@@ -1,7 +1,7 @@
 """Check that the runtime's imports run one way.
 
-A file may import from its own row of the table in ARCHITECTURE.md and from the rows below it, and no
-files may import each other in a circle. A name counts as coming from the file that defines it,
+A file may import from its own row of the table in ARCHITECTURE.md and from the rows below it, and
+no files may import each other in a circle. A name counts as coming from the file that defines it,
 whatever re-exports it passes through. Test code is exempt.
 """
 
@@ -19,7 +19,7 @@ COMMENT_OR_LITERAL = re.compile(
 )
 # As rustfmt lays them out, a test module ends with a brace in the first column.
 TEST_MODULE = re.compile(
-    r"^#\[cfg\(test\)\]\n(#\[path[^\n]*\n)?(pub\S* )?mod \w+(;| \{.*?^\})", re.M | re.DOTALL
+    r"^#\[cfg\(test\)\]\n(#\[path[^\n]*\n)?(pub\S* )?mod \w+(;| \{.*?^\})", re.MULTILINE | re.DOTALL
 )
 INLINE_MODULE = re.compile(r"^(?:pub\S* )?mod \w+ \{.*?^\}", re.MULTILINE | re.DOTALL)
 MODULE = re.compile(r"^(?:pub\S* )?mod (\w+);", re.MULTILINE)
@@ -63,7 +63,8 @@ def read(name: Name, file: Path) -> Iterator[tuple[Name, Module]]:
             module.imported[alias] = path
             if not public:
                 module.used.add(path)
-    # A word alone is a use only if it is a type or a constant: a variable may be named like a module.
+    # A word alone is a use only if it names a type or a constant, since a variable may be named
+    # like a module.
     paths = PATH.findall(VISIBILITY.sub("", MODULE.sub("", USE.sub("", code))))
     module.used |= {tuple(path.split("::")) for path in paths if "::" in path or path[0].isupper()}
     yield name, module

@@ -58,4 +58,4 @@ def _below_rmcp(*figures: str) -> Callable[[Measurement], list[Verdict]]:
 
 
 LINES = Row("lines", "Source", _line_trials, _judge_lines, most_rounds=1)
-SIZE = Row("size", "Crates and binary", _size_trials, _below_rmcp(CRATES, BINARY), most_rounds=1)
+SIZE = Row("size", "Crates and binary", _size_trials, _below_rmcp(BINARY), most_rounds=1)

@@ -38,6 +38,8 @@ fn judge(file: &str, group: &Group, case: &Case) -> &'static str {
     let outcome = validator.repair(RawJson::trusted(case.data.get()), &options);
     match (case.valid, outcome.map_err(|problems| problems.to_string())) {
         (true, Ok(_)) | (false, Err(_)) => "passed",
+        // At the root, null stands for missing arguments.
+        (false, Ok(repaired)) if case.data.get() == "null" && repaired == "{}" => "passed",
         (false, Ok(_)) => panic!("{place}: an invalid value was accepted"),
         (true, Err(_)) if file == "format.json" => "enforced format",
         (true, Err(_)) if file == "vocabulary.json" => "$vocabulary",

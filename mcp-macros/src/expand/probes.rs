@@ -1,7 +1,7 @@
 //! Asks the compiler what each type means.
 //!
 //! `__mcp::argument::<T>()` has a method `named` for each thing that a `T` can be, and the first whose
-//! bounds hold is the one called. The last always matches, and `Sound::check` refuses its answer.
+//! bounds hold is the one called. The last always matches, and `TypeCheck::check` refuses its answer.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -133,7 +133,7 @@ pub(super) fn classify(probe: &TokenStream, meaning: &str, ends: (Span, Span)) -
     }
 }
 
-/// `Sound::check(probe.question(arguments))`. The argument starts and ends where the user's syntax does,
+/// `TypeCheck::check(probe.question(arguments))`. The argument starts and ends where the user's syntax does,
 /// so an error underlines all of that.
 fn checked(
     probe: &TokenStream,
