@@ -25,7 +25,8 @@ INLINE_MODULE = re.compile(r"^(?:pub\S* )?mod \w+ \{.*?^\}", re.MULTILINE | re.D
 MODULE = re.compile(r"^(?:pub\S* )?mod (\w+);", re.MULTILINE)
 USE = re.compile(r"\b(pub(?:\([^)]*\))? )?use ([\w:]+(?:\{[^;]*\}|\*| as \w+)?);")
 VISIBILITY = re.compile(r"pub\(in [^)]*\)")
-PATH = re.compile(r"(?<![\w:.])\w+(?:::\w+)*")
+# What follows `$crate` is expanded in a user's crate.
+PATH = re.compile(r"(?<![\w:.$])\w+(?:::\w+)*")
 ROW = re.compile(r"^\| (`[^|]+`) \|", re.MULTILINE)
 
 

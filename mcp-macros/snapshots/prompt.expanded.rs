@@ -6,7 +6,9 @@ fn review(sku: &str) -> String {
 const _: () = {
     use ::mcp_runtime::__private as __mcp;
     fn __define() -> __mcp::Defined {
-        let sku_param = __mcp::TypeCheck::check(__mcp::text::<&str>().sent().named("sku"));
+        let sku_param = __mcp::TypeCheck::check(
+            __mcp::text::<&str>().sent().named("sku"),
+        );
         let __sides = __mcp::returns::<String>().split();
         let returns = __sides
             .join(
@@ -38,7 +40,8 @@ const _: () = {
                         })),
                 ],
             )
-            .description("Review an article.")
+            .function("review")
+            .docs("Review an article.")
             .blocking()
             .prompt(
                 returns.shape(),
@@ -53,5 +56,9 @@ const _: () = {
     }
     #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
     #[linkme(crate = __mcp::linkme)]
-    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(&review, __define);
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(
+        &review,
+        __define,
+        __mcp::origin!(),
+    );
 };

@@ -9,7 +9,9 @@ const _: () = {
         let db_param = __mcp::TypeCheck::check(
             __mcp::not_in_template::<State<Db>>().named("db"),
         );
-        let sku_param = __mcp::TypeCheck::check(__mcp::text::<&str>().sent().named("sku"));
+        let sku_param = __mcp::TypeCheck::check(
+            __mcp::text::<&str>().sent().named("sku"),
+        );
         let __sides = __mcp::returns::<Result<Option<StockLevel>, StockError>>().split();
         let returns = __sides
             .join(
@@ -18,7 +20,7 @@ const _: () = {
             );
         __mcp::Definition::new("article", [db_param.field(), sku_param.field()])
             .uri("stock://{sku}")
-            .description("Stock of one article.")
+            .docs("Stock of one article.")
             .ttl_ms(60000)
             .resource(
                 returns.shape(),
@@ -33,5 +35,9 @@ const _: () = {
     }
     #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
     #[linkme(crate = __mcp::linkme)]
-    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(&article, __define);
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(
+        &article,
+        __define,
+        __mcp::origin!(),
+    );
 };

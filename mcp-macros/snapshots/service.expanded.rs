@@ -24,9 +24,9 @@ const _: () = {
                 );
             __mcp::Definition::new(
                     "adjust",
-                    [delta_param.field().description("Units to add.").min(-1000)],
+                    [delta_param.field().docs("Units to add.").min(-1000)],
                 )
-                .description("Correct a count.")
+                .docs("Correct a count.")
                 .destructive(true)
                 .task(__mcp::Task::Optional)
                 .tool(
@@ -61,6 +61,11 @@ const _: () = {
             items.push(<Self as __mcp::Method<__Block, 0>>::define(service));
         }
     }
+    #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
+    #[linkme(crate = __mcp::linkme)]
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::service::<
+        Stock,
+    >(__mcp::origin!());
 };
 #[allow(unused_imports)]
 const _: () = {

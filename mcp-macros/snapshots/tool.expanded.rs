@@ -15,7 +15,7 @@ const _: () = {
                 __mcp::TypeCheck::check(__sides.error.failure()),
             );
         __mcp::Definition::new("add", [a_param.field(), b_param.field()])
-            .description("Add two numbers.")
+            .docs("Add two numbers.")
             .blocking()
             .tool(
                 returns.shape(),
@@ -33,5 +33,9 @@ const _: () = {
     }
     #[__mcp::linkme::distributed_slice(__mcp::REGISTRY)]
     #[linkme(crate = __mcp::linkme)]
-    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(&add, __define);
+    static __ENTRY: __mcp::RegistryEntry = __mcp::RegistryEntry::function(
+        &add,
+        __define,
+        __mcp::origin!(),
+    );
 };

@@ -12,6 +12,7 @@ mod runtime;
 mod shape;
 #[cfg(test)]
 mod snapshots;
+mod uri;
 
 use proc_macro::TokenStream;
 
@@ -45,4 +46,12 @@ pub fn service(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn main(arguments: TokenStream, item: TokenStream) -> TokenStream {
     pipeline::main(arguments.into(), item.into()).into()
+}
+
+#[doc = include_str!("../doc/uri.md")]
+#[proc_macro]
+pub fn uri(input: TokenStream) -> TokenStream {
+    uri::expand(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

@@ -5,7 +5,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
-use crate::attr::{self, HandlerOptions, Kind, List};
+use crate::attr::{self, HandlerOptions, Kind, List, SharedOptions};
 use crate::check::{self, Place};
 use crate::errors::Errors;
 use crate::item::{Block, Function, Member};
@@ -37,7 +37,13 @@ pub(crate) fn free(kind: Kind, arguments: TokenStream, item: TokenStream) -> Tok
     }];
     let mut paths = Vec::new();
     marks.extend(lift_marks(&mut function, &mut paths, &mut errors));
-    let handlers = handlers(&mut function, marks, Place::Free, &mut errors);
+    let handlers = handlers(
+        &mut function,
+        marks,
+        Place::Free,
+        &SharedOptions::default(),
+        &mut errors,
+    );
     let sound = handlers.iter().filter(|(_, sound)| *sound);
     let entries = sound.map(|(handler, _)| {
         let (cfgs, entry) = (
@@ -60,7 +66,15 @@ pub(crate) fn service(arguments: TokenStream, item: TokenStream) -> TokenStream 
     let mut errors = Errors::default();
     let mut list = List::parse("service", arguments, &mut errors);
     let (runtime, extend) = (runtime::path(list.runtime().as_ref()), list.flag("extend"));
+    let is_exclusive = list.flag("exclusive").is_some();
+    let defaults = SharedOptions::read(&mut list, true);
     list.finish();
+    check::hints(&defaults, &mut errors);
+    let place = if is_exclusive {
+        Place::ExclusiveService
+    } else {
+        Place::Service
+    };
 
     let (mut paths, mut all, mut soundness) = (Vec::new(), Vec::new(), Vec::new());
     for member in &mut block.members {
@@ -68,7 +82,7 @@ pub(crate) fn service(arguments: TokenStream, item: TokenStream) -> TokenStream 
             continue;
         };
         let marks = lift_marks(function, &mut paths, &mut errors);
-        for (handler, sound) in handlers(function, marks, Place::Service, &mut errors) {
+        for (handler, sound) in handlers(function, marks, place, &defaults, &mut errors) {
             all.push(handler);
             soundness.push(sound);
         }
@@ -91,7 +105,7 @@ pub(crate) fn service(arguments: TokenStream, item: TokenStream) -> TokenStream 
         return quote!(#errors #block);
     }
     let (service, mention) = (
-        expand::service(&block, &all, extend.is_some(), &runtime),
+        expand::service(&block, &all, extend.is_some(), is_exclusive, &runtime),
         expand::mention(&paths),
     );
     quote!(#errors #block #service #mention)
@@ -138,6 +152,7 @@ fn handlers(
     function: &mut Function,
     marks: Vec<Mark>,
     place: Place,
+    defaults: &SharedOptions,
     errors: &mut Errors,
 ) -> Vec<(Handler, bool)> {
     let written = function.sig.clone();
@@ -151,7 +166,8 @@ fn handlers(
             errors.push(syn::Error::new(mark.at, message));
             continue;
         }
-        let options = HandlerOptions::parse(mark.kind, mark.at, mark.arguments, errors);
+        let mut options = HandlerOptions::parse(mark.kind, mark.at, mark.arguments, errors);
+        options.shared.inherit(defaults, mark.kind == Kind::Tool);
         function.sig = written.clone();
         let params = Param::lift_all(function, errors);
         let mut handler = Handler {

@@ -44,6 +44,17 @@ pub(crate) fn has_inner_reference(ty: &Type) -> bool {
     search(outer_reference(ty).map_or(ty, |reference| &reference.elem)).reference
 }
 
+/// Whether the type is written as rmcp's `Parameters<T>`. Only the wording of an error depends on this.
+pub(crate) fn is_rmcp_wrapper(ty: &Type) -> bool {
+    let Type::Path(path) = bare(ty) else {
+        return false;
+    };
+    path.path
+        .segments
+        .last()
+        .is_some_and(|last| last.ident == "Parameters" && !last.arguments.is_none())
+}
+
 pub(crate) fn never_returns(sig: &syn::Signature) -> bool {
     matches!(&sig.output, syn::ReturnType::Type(_, ty) if matches!(bare(ty), Type::Never(_)))
 }

@@ -1,6 +1,9 @@
 //! The one error type of the runtime.
 
+use std::error::Error as StdError;
 use std::fmt::{self, Display};
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -17,6 +20,20 @@ struct Details {
     kind: ErrorKind,
     message: String,
     data: Option<Value>,
+    is_public: bool,
+    /// The text of each source of the error that a handler returned, where `message` lacks it.
+    causes: Vec<String>,
+    original: Option<Original>,
+}
+
+/// The error that a handler returned. It is only ever read, so a panic cannot leave it half changed.
+#[derive(Clone)]
+struct Original(Arc<AssertUnwindSafe<Box<dyn AsRef<dyn StdError + Send + Sync> + Send + Sync>>>);
+
+impl fmt::Debug for Original {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("..")
+    }
 }
 
 /// What sort of failure an [`Error`] is.
@@ -60,6 +77,14 @@ impl Error {
         Self::of(ErrorKind::Failed, message)
     }
 
+    /// A handler's own failure, whose text is fit for anyone to read, so that
+    /// [`mask_errors`](crate::Server::mask_errors) leaves it alone.
+    pub fn public(message: impl Display) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_public = true;
+        error
+    }
+
     /// Arguments that are wrong in a way that their schema cannot state.
     pub fn invalid_arguments(message: impl Display) -> Self {
         Self::of(ErrorKind::InvalidArguments, message)
@@ -97,12 +122,79 @@ impl Error {
         self.0.data.as_ref()
     }
 
+    /// The error that a handler returned, or the first of its sources, that is an `E`. It looks inside
+    /// `anyhow::Error` and `Box<dyn Error + Send + Sync>` too. An error that is not
+    /// `std::error::Error + Send + Sync` is not kept, and gives `None`.
+    ///
+    /// ```
+    /// # use mcp_runtime::Server;
+    /// let server = Server::new("files", "1.0.0").mask_errors(|error| {
+    ///     match error.downcast_ref::<std::io::Error>() {
+    ///         Some(cause) => cause.kind().to_string(),
+    ///         None => "internal error".to_owned(),
+    ///     }
+    /// });
+    /// ```
+    pub fn downcast_ref<E: StdError + 'static>(&self) -> Option<&E> {
+        let original: &(dyn StdError + Send + Sync) = (*self.0.original.as_ref()?.0.0).as_ref();
+        chain(original).find_map(|error| {
+            error
+                .downcast_ref()
+                .or_else(|| error.downcast_ref::<Self>()?.downcast_ref())
+        })
+    }
+
+    /// A handler's error as ours. `whole` is its text, and `error` the start of its chain of sources.
+    pub(crate) fn from_chain(error: &(dyn StdError + 'static), whole: &dyn Display) -> Self {
+        // One of ours keeps its kind. For a plain failure, the whole chain says more.
+        let mut ours = chain(error).filter_map(|error| error.downcast_ref::<Self>());
+        if let Some(found) = ours.find(|error| !error.is_maskable()) {
+            return found.clone();
+        }
+        let mut own = Self::new(whole);
+        for source in chain(error) {
+            let nested = source
+                .downcast_ref::<Self>()
+                .into_iter()
+                .flat_map(|it| it.0.causes.clone());
+            let causes = [source.to_string()].into_iter().chain(nested);
+            own.0
+                .causes
+                .extend(causes.filter(|cause| !own.0.message.contains(cause)));
+        }
+        own
+    }
+
+    /// Like [`from_chain`](Self::from_chain), and keeps the error for [`downcast_ref`](Self::downcast_ref).
+    pub(crate) fn keeping<E>(error: E) -> Self
+    where
+        E: AsRef<dyn StdError + Send + Sync> + Display + Send + Sync + 'static,
+    {
+        let mut own = Self::from_chain(error.as_ref(), &error);
+        own.0.original = Some(Original(Arc::new(AssertUnwindSafe(Box::new(error)))));
+        own
+    }
+
+    pub(crate) fn is_maskable(&self) -> bool {
+        self.kind() == ErrorKind::Failed && !self.0.is_public
+    }
+
+    /// The message and all of its causes, for the server's log.
+    pub(crate) fn with_causes(&self) -> String {
+        [std::slice::from_ref(&self.0.message), &self.0.causes]
+            .concat()
+            .join(": ")
+    }
+
     pub(crate) fn of(kind: ErrorKind, message: impl Display) -> Self {
         Self(Box::new(Details {
             kind,
             // The alternate form makes anyhow print its whole chain.
             message: format!("{message:#}"),
             data: None,
+            is_public: false,
+            causes: Vec::new(),
+            original: None,
         }))
     }
 
@@ -121,15 +213,12 @@ impl Error {
     pub(crate) fn message(&self) -> &str {
         &self.0.message
     }
+}
 
-    /// The runtime's error somewhere in a chain of sources, unless it is only a handler's failure,
-    /// for which the whole chain says more.
-    pub(crate) fn find_in(error: &(dyn std::error::Error + 'static)) -> Option<Self> {
-        std::iter::successors(Some(error), |error| error.source())
-            .filter_map(|error| error.downcast_ref::<Self>())
-            .find(|error| error.kind() != ErrorKind::Failed)
-            .cloned()
-    }
+fn chain<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
 }
 
 impl Display for Error {
@@ -141,13 +230,14 @@ impl Display for Error {
 impl std::error::Error for Error {}
 
 macro_rules! failure_from {
-    ($($source:ty),*) => {$(
+    ($convert:expr => $($source:ty),*) => {$(
         impl From<$source> for Error {
             fn from(error: $source) -> Self {
-                Self::new(error)
+                $convert(error)
             }
         }
     )*};
 }
 
-failure_from!(&str, String, std::io::Error, serde_json::Error);
+failure_from!(Self::new => &str, String);
+failure_from!(|error| Self::keeping(Box::<dyn StdError + Send + Sync>::from(error)) => std::io::Error, serde_json::Error);

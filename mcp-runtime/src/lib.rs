@@ -11,16 +11,17 @@
 //!
 //! #[mcp_runtime::main]
 //! fn main() -> Server {
-//!     Server::new("calculator", "1.0.0").tool(add)
+//!     mcp_runtime::server!()
 //! }
 //! ```
 //!
 //! | To | See |
 //! |---|---|
 //! | Serve a function or a method | [`tool`], [`resource`], [`prompt`], [`service`] |
-//! | Put a server together and run it | [`Server`], [`main`], [`settings`] |
+//! | Put a server together and run it | [`server!`], [`Server`], [`main`], [`settings`] |
 //! | Report progress, or ask the user | [`Context`] |
 //! | Give handlers what they need | [`State`], [`FromContext`] |
+//! | Take bytes, a change to a field, or a type with no schema | [`Base64`], [`Patch`], [`Json`] |
 //! | Return more than a value | [`Content`], [`ToolResult`], [`Error`] |
 //! | Change a running server | [`ServerHandle`], [`Tool`], [`Resource`], [`Prompt`] |
 //!
@@ -62,6 +63,7 @@ mod session;
 pub mod settings;
 mod support;
 mod transport;
+mod values;
 
 #[cfg(feature = "auth")]
 pub use crate::features::auth;
@@ -69,7 +71,7 @@ pub use crate::features::auth;
 pub use crate::features::code_mode;
 #[cfg(feature = "testing")]
 pub use crate::features::testing;
-pub use mcp_runtime_macros::{main, prompt, resource, service, tool};
+pub use mcp_runtime_macros::{main, prompt, resource, service, tool, uri};
 
 pub use crate::catalogue::ServerHandle;
 pub use crate::context::{Context, FromContext, Principal, State};
@@ -94,6 +96,7 @@ pub use crate::server::Server;
 pub(crate) use crate::settings::Settings;
 #[cfg(feature = "http")]
 pub use crate::transport::http::{HttpBody, HttpService};
+pub use crate::values::{Base64, Json, Patch};
 pub use mcp_runtime_schema::iso_date;
 
 pub mod prelude;

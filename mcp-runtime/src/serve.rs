@@ -45,7 +45,9 @@ impl Server {
     /// Boxed, so that it is compiled here and not in each program that awaits it.
     pub(crate) fn serve_streams(self, streams: Streams) -> BoxFuture<'static, Result<(), Error>> {
         Box::pin(async {
-            unless_signalled_twice(stdio::serve(self.start()?, streams, termination()))
+            let dispatcher = self.start()?;
+            note_unserved(&dispatcher);
+            unless_signalled_twice(stdio::serve(dispatcher, streams, termination()))
                 .await
                 .unwrap_or(Ok(()))
         })
@@ -88,11 +90,11 @@ impl Server {
     }
 
     fn with_features(mut self) -> Result<Self, Error> {
-        let settings = &self.config.settings;
-        self.mistakes.extend(missing_features(settings));
-        self.mistakes.extend(settings.mistakes());
-        if !self.mistakes.is_empty() {
-            return Err(Error::setup(self.mistakes.join("\n")));
+        let mut mistakes = self.take_mistakes();
+        mistakes.extend(missing_features(&self.config.settings));
+        mistakes.extend(self.config.settings.mistakes());
+        if !mistakes.is_empty() {
+            return Err(Error::setup(mistakes.join("\n")));
         }
         FEATURES.iter().try_for_each(|install| install(&mut self))?;
         Ok(self)
@@ -107,6 +109,7 @@ impl TryFrom<Server> for HttpService {
         let mut server = server.with_features()?;
         let authenticator = authenticator(&mut server)?;
         let dispatcher = Dispatcher::new(server.config)?;
+        note_unserved(&dispatcher);
         Self::new(dispatcher, authenticator, server.options.get())
     }
 }
@@ -122,6 +125,14 @@ fn authenticator(_: &mut Server) -> Result<Option<Arc<dyn http::Authenticator>>,
         name => Err(Error::setup(format_args!(
             "{name} is set, but this server was built without mcp-runtime's `auth` feature"
         ))),
+    }
+}
+
+fn note_unserved(dispatcher: &Dispatcher) {
+    if cfg!(debug_assertions) {
+        for note in dispatcher.catalogue().unserved() {
+            tracing::info!("{note}");
+        }
     }
 }
 

@@ -43,6 +43,5 @@ fn analyze(document: &str) -> String {
 
 #[mcp_runtime::main]
 fn main() -> Server {
-    let server = Server::new("bench", "0.0.0").tool(echo);
-    server.tool(get_stock_level).resource(zones).prompt(analyze)
+    mcp_runtime::server!()
 }

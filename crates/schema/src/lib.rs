@@ -2,22 +2,30 @@
 //!
 //! - [`portable`], [`full`], [`output`] and [`form`] spell a derived schema for clients.
 //! - [`Validator`] checks what clients send, and repairs what has only one meaning.
+//! - [`probe`] asks a type's `Deserialize` what its derived schema leaves out.
+//! - [`docs`] turns doc comments into descriptions.
 //! - [`json`] reads JSON text without building a tree, and [`resolve_ref`] follows a `$ref`.
 #![warn(missing_docs)]
 
 mod date;
+pub mod docs;
 mod finite;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
 pub mod json;
+pub mod markers;
+pub mod probe;
 mod publish;
 mod reference;
 mod validate;
 
 pub use date::{DateOrder, iso_date};
 pub use finite::to_json;
-pub use publish::{choices, form, full, is_object, output, portable, wrap};
+pub use publish::{
+    choices, drop_misplaced_headers, each_description, form, full, is_object, output, portable,
+    tidy, without_boolean_properties, wrap,
+};
 pub use reference::{definition_name, resolve_ref};
 pub use validate::{Options, Problems, Validator};
 

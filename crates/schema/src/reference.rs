@@ -210,12 +210,47 @@ fn join(base: &str, reference: &str) -> String {
     segments.join("/")
 }
 
-fn children(value: &Value) -> impl Iterator<Item = &Value> {
-    let members = value
-        .as_object()
-        .into_iter()
-        .flat_map(|members| members.values());
-    members.chain(value.as_array().into_iter().flatten())
+/// The subschemas of a schema. What stands in `enum`, `default` or an unknown keyword is only data.
+fn children(schema: &Value) -> impl Iterator<Item = &Value> {
+    let keywords = schema.as_object().into_iter().flatten();
+    keywords.flat_map(|(keyword, value)| match (holds(keyword), value) {
+        (Holds::NamedSchemas, Value::Object(schemas)) => schemas.values().collect(),
+        (Holds::Schemas, Value::Array(schemas)) => schemas.iter().collect(),
+        (Holds::Schemas, schema) => vec![schema],
+        _ => Vec::new(),
+    })
+}
+
+/// What the value of a keyword is.
+pub(crate) enum Holds {
+    /// One schema, or a list of them.
+    Schemas,
+    NamedSchemas,
+    Data,
+}
+
+pub(crate) fn holds(keyword: &str) -> Holds {
+    match keyword {
+        "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs"
+        | "definitions" => Holds::NamedSchemas,
+        "allOf"
+        | "anyOf"
+        | "oneOf"
+        | "prefixItems"
+        | "items"
+        | "additionalItems"
+        | "unevaluatedItems"
+        | "contains"
+        | "additionalProperties"
+        | "unevaluatedProperties"
+        | "propertyNames"
+        | "not"
+        | "if"
+        | "then"
+        | "else"
+        | "contentSchema" => Holds::Schemas,
+        _ => Holds::Data,
+    }
 }
 
 fn collect<'a>(value: &'a Value, base: &str, resources: &mut Vec<(String, &'a Value)>) {

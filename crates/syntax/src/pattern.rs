@@ -44,8 +44,12 @@ impl Pattern {
 
     /// Checks a pattern that will be published, since clients read it as JavaScript does.
     pub fn check(source: &str) -> Result<(), String> {
-        check(source).map_err(|cause| {
-            format!("this is not a regular expression in JavaScript's syntax: {cause}")
+        check(source).map_err(|cause| match cause {
+            // Cargo gives the macros the same features as the runtime, so this would fail at start-up.
+            cause if cause.contains("not supported") => format!(
+                "this pattern needs mcp-runtime's `ecma-patterns` feature, without which {cause}"
+            ),
+            cause => format!("this is not a regular expression in JavaScript's syntax: {cause}"),
         })
     }
 
@@ -91,11 +95,9 @@ fn check_with_linear_engine(source: &str) -> Result<(), String> {
     {
         return Err(format!("JavaScript has no `{}`", found.as_str()));
     }
-    match Regex::new(source).map_err(|error| error.to_string()) {
-        // The final program may turn `ecma-patterns` on. If it does not, start-up names the feature.
-        Err(cause) if !cause.contains("not supported") => Err(cause),
-        _ => Ok(()),
-    }
+    Regex::new(source)
+        .map(drop)
+        .map_err(|error| error.to_string())
 }
 
 #[cfg(test)]
@@ -103,12 +105,23 @@ mod tests {
     use super::{Pattern, check_with_linear_engine};
 
     #[test]
+    fn what_only_the_other_engine_has_is_told_from_a_mistake() {
+        for source in ["(?=a)", "(?<!x)", r"(a)\1", r"\p{L}"] {
+            assert!(
+                check_with_linear_engine(source)
+                    .unwrap_err()
+                    .contains("not supported"),
+                "{source}"
+            );
+        }
+    }
+
+    #[test]
     fn a_pattern_is_judged_alike_with_and_without_the_feature() {
         for (source, is_valid) in [
             (r"^[A-Z]{2}-\d+?$", true),
             (r"(?<year>\d{4})|(?:a|b)*", true),
             (r"[(?i)*+]\*+\(?i\)", true),
-            (r"^(?=.*\d)(?<!x)(a)\1\p{L}", true),
             ("^[A-Z+$", false),
             ("(a", false),
             ("*a", false),

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::alternatives::alternatives;
-use crate::json::{admits, declared_types, type_of};
+use crate::json::{admits, declared_types, plain, type_of};
 
 /// One `key=value` word.
 #[derive(Clone, Debug)]
@@ -31,13 +31,16 @@ pub fn as_strings(assignments: &[Assignment]) -> Result<Map<String, Value>, Stri
     collect(assignments, |assignment| assignment.value.as_str().into())
 }
 
-/// A tool's arguments, each of the type that `input_schema` gives it. A repeated key is an error.
+/// A tool's arguments as JSON text, each of the type that `input_schema` gives it, and with the digits that
+/// were typed. `behind_alias` gives the argument that another name stands for. A repeated key is an error.
 pub fn typed_by(
     input_schema: &Value,
     assignments: &[Assignment],
-) -> Result<Map<String, Value>, String> {
+    behind_alias: &dyn Fn(&str) -> Option<&'static str>,
+) -> Result<String, String> {
     let shapes = alternatives(input_schema, input_schema);
-    collect(assignments, |Assignment { key, value }| {
+    let texts = collect(assignments, |Assignment { key, value }| {
+        let key = behind_alias(key).unwrap_or(key);
         let declared = shapes
             .iter()
             .filter_map(|shape| shape["properties"].get(key));
@@ -47,8 +50,16 @@ pub fn typed_by(
         if accepted.is_empty() {
             accepted = alternatives(&input_schema["additionalProperties"], input_schema);
         }
-        read_as(&accepted, value)
-    })
+        match read_as(&accepted, value) {
+            string @ Value::String(_) => string.to_string().into(),
+            _ => value.trim().into(),
+        }
+    })?;
+    let member = |(key, json): (String, Value)| format!("{}:{}", Value::from(key), plain(&json));
+    Ok(format!(
+        "{{{}}}",
+        Vec::from_iter(texts.into_iter().map(member)).join(",")
+    ))
 }
 
 /// Reads what someone typed as a value of one of the `accepted` alternatives.
@@ -59,28 +70,10 @@ pub(crate) fn read_as(accepted: &[Value], text: &str) -> Value {
         types.contains(&"string") && types.iter().all(|name| matches!(*name, "string" | "null"));
     match serde_json::from_str::<Value>(text) {
         _ if only_text => text.into(),
-        // As a string it keeps every digit, and the server parses JSON that it finds in a string.
-        Ok(value) if has_rounded_integer(&value, text) => text.into(),
         Ok(value) if admits(&types, type_of(&value)) => value,
         // Not an integer, but a number all the same: the server's complaint should be about the fraction.
         Ok(value) if !types.contains(&"string") => value,
         _ => text.into(),
-    }
-}
-
-/// Whether an integer in `text` was too long for `value`, which holds 64 bits.
-fn has_rounded_integer(value: &Value, text: &str) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|item| has_rounded_integer(item, text)),
-        Value::Object(members) => members
-            .values()
-            .any(|member| has_rounded_integer(member, text)),
-        number => {
-            let is_long = |digits: &str| digits.len() >= 19;
-            number.is_f64()
-                && number.as_f64().is_some_and(|number| number.abs() >= 9e18)
-                && text.split(|c: char| !c.is_ascii_digit()).any(is_long)
-        }
     }
 }
 
@@ -111,10 +104,13 @@ mod tests {
 
     fn typed(schema: &Value, text: &str) -> Value {
         let input = json!({"type": "object", "properties": {"x": schema}, "$defs": {"Code": {"type": "string"}}});
-        typed_by(&input, &[format!("x={text}").parse().unwrap()])
-            .unwrap()
-            .remove("x")
-            .unwrap()
+        let json = typed_by(&input, &[format!("x={text}").parse().unwrap()], &|_| None).unwrap();
+        let value = serde_json::from_str::<Value>(&json).unwrap()["x"].take();
+        assert!(
+            value.is_string() || json == format!("{{\"x\":{text}}}"),
+            "{json}"
+        );
+        value
     }
 
     #[test]
@@ -128,7 +124,7 @@ mod tests {
             (
                 json!({"type": "integer"}),
                 "18446744073709551617",
-                json!("18446744073709551617"),
+                json!(18446744073709551617.0),
             ),
             (json!({"type": "number"}), "1e30", json!(1e30)),
             (json!({"type": "integer"}), "12px", json!("12px")),

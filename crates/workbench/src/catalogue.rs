@@ -26,7 +26,7 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// Reads a file that holds the output of `list --json`. The error says what is wrong with it.
+    /// Reads a file that holds the output of `list --json`, or only an array of tools. The error says what is wrong with it.
     pub fn read(path: &Path) -> Result<Self, String> {
         let shown = path.display();
         let bytes = std::fs::read(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
@@ -63,8 +63,16 @@ fn parse_saved(bytes: &[u8]) -> Result<Catalogue, String> {
         _ => String::from_utf8(bytes.to_vec())
             .map_err(|error| format!("{error}; save it as UTF-8"))?,
     };
-    let saved: Catalogue = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| error.to_string())?;
+    let text = text.trim_start_matches('\u{feff}');
+    let saved = if text.trim_start().starts_with('[') {
+        serde_json::from_str(text).map(|tools| Catalogue {
+            tools,
+            ..Catalogue::default()
+        })
+    } else {
+        serde_json::from_str(text)
+    };
+    let saved = saved.map_err(|error| error.to_string())?;
     match saved
         .tools
         .iter()
@@ -88,6 +96,7 @@ mod tests {
         for bytes in [text.as_bytes(), &utf16] {
             assert_eq!(parse_saved(bytes).unwrap().tools, [json!({"name": "é"})]);
         }
+        assert_eq!(parse_saved(br#" [{"name": "a"}]"#).unwrap().tools.len(), 1);
         assert!(parse_saved(b"{}").unwrap_err().contains("`tools`"));
         assert!(
             parse_saved(br#"{"tools": [1]}"#)

@@ -43,6 +43,22 @@ pub(crate) fn referenced<'a>(schema: &Value, root: &'a Value) -> Option<&'a Valu
     mcp_runtime_schema::resolve_ref(root, schema["$ref"].as_str()?)
 }
 
+/// A schema's description, which may stand on the first branch of a union or in the definition that it names.
+pub(crate) fn description<'a>(schema: &'a Value, root: &'a Value) -> &'a str {
+    let first = &schema["anyOf"][0];
+    let places = [
+        Some(schema),
+        Some(first),
+        referenced(schema, root),
+        referenced(first, root),
+    ];
+    places
+        .into_iter()
+        .flatten()
+        .find_map(|place| place["description"].as_str())
+        .unwrap_or_default()
+}
+
 /// The JSON Schema name of a value's type.
 pub(crate) fn type_of(value: &Value) -> &'static str {
     match value {

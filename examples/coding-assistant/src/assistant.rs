@@ -5,7 +5,6 @@ use std::sync::Arc;
 use anyhow::Context as _;
 use mcp_runtime::prelude::*;
 use mcp_runtime::{Error, ResourceContents};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
 use crate::project::{FileError, Project, as_text};
@@ -140,13 +139,5 @@ impl Assistant {
 }
 
 pub fn uri_of(path: &str) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'.')
-        .remove(b'-')
-        .remove(b'_')
-        .remove(b'~')
-        .remove(b'+')
-        .remove(b'@');
-    format!("file:///{}", utf8_percent_encode(path, ESCAPED))
+    mcp_runtime::uri!("file:///{+path}")
 }

@@ -118,5 +118,5 @@ fn within_limit(delta: i64) -> Verdict {
 }
 
 fn article_uri(sku: &str) -> String {
-    format!("stock://{sku}")
+    mcp_runtime::uri!("stock://{sku}")
 }

@@ -6,9 +6,10 @@ use mcp_runtime_syntax::{names, uri_template};
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Expr, LitStr};
 
-use super::list::{List, Value, string_literal, ungroup};
+use super::list::{List, Value, one_or_many, string_literal};
 use super::param::Bound;
 use super::placeholders;
+use super::shared::SharedOptions;
 use crate::errors::Errors;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,12 +51,9 @@ pub(crate) struct HandlerOptions {
     pub(crate) name: Option<LitStr>,
     pub(crate) title: Option<Expr>,
     pub(crate) description: Option<Expr>,
-    pub(crate) icon: Option<Expr>,
     pub(crate) meta: Option<Expr>,
-    pub(crate) scope: Option<LitStr>,
-    pub(crate) timeout: Option<Duration>,
-
-    pub(crate) hints: Vec<(Ident, bool)>,
+    pub(crate) shared: SharedOptions,
+    pub(crate) aliases: Vec<LitStr>,
     pub(crate) input_schema: Option<Expr>,
     pub(crate) output_schema: Option<Expr>,
     pub(crate) guard: Option<Expr>,
@@ -88,12 +86,8 @@ impl HandlerOptions {
                 .map(|(name, ())| name),
             title: list.expr("title", "\"Find an article\""),
             description: list.expr("description", "\"What it is for.\""),
-            icon: list.expr("icon", "\"https://example.com/icon.png\""),
             meta: list.expr("meta", "json!({\"example.com/team\": \"stock\"})"),
-            scope: list
-                .checked("scope", "stock:write", names::scopes)
-                .map(|(scope, ())| scope),
-            timeout: timeout(&mut list),
+            shared: SharedOptions::read(&mut list, kind == Kind::Tool),
             ..Self::default()
         };
         match kind {
@@ -106,11 +100,7 @@ impl HandlerOptions {
     }
 
     fn read_tool(&mut self, list: &mut List) {
-        let hints = ["read_only", "destructive", "idempotent", "open_world"];
-        self.hints = hints
-            .into_iter()
-            .filter_map(|hint| list.switch(hint))
-            .collect();
+        self.aliases = list.aliases(names::tool);
         self.input_schema = list.expr("input_schema", "json!({\"type\": \"object\"})");
         self.output_schema = list.expr("output_schema", "json!({\"type\": \"object\"})");
         self.guard = list.expr("guard", "self.within_limit(delta)");
@@ -142,17 +132,6 @@ impl HandlerOptions {
         self.audience = audience(list);
         self.list = list.path("list", "all_articles");
     }
-}
-
-fn timeout(list: &mut List) -> Option<Duration> {
-    let (text, timeout) = list.duration("timeout")?;
-    if timeout.is_zero() {
-        list.errors.at(
-            text,
-            "a timeout of zero would fail every call; give a longer one, or none",
-        );
-    }
-    Some(timeout)
 }
 
 fn task(list: &mut List) -> Option<Task> {
@@ -202,10 +181,6 @@ fn audience(list: &mut List) -> Vec<Ident> {
     let Some(value) = list.expr("audience", "\"user\"") else {
         return Vec::new();
     };
-    let roles = match ungroup(&value) {
-        Expr::Array(array) => array.elems.iter().collect(),
-        one => vec![one],
-    };
     let variant = |role: &Expr| match string_literal(role).map(LitStr::value).as_deref() {
         Some("user") => Some(Ident::new("User", Span::call_site())),
         Some("assistant") => Some(Ident::new("Assistant", Span::call_site())),
@@ -217,5 +192,8 @@ fn audience(list: &mut List) -> Vec<Ident> {
             None
         }
     };
-    roles.into_iter().filter_map(variant).collect()
+    one_or_many(&value)
+        .into_iter()
+        .filter_map(variant)
+        .collect()
 }

@@ -58,7 +58,10 @@ impl<'a> List<'a> {
         }
         while !input.is_empty() {
             match read_entry(input) {
-                Ok(entry) if self.entries.iter().any(|other| other.key == entry.key) => {
+                Ok(entry)
+                    if entry.key != "alias"
+                        && self.entries.iter().any(|other| other.key == entry.key) =>
+                {
                     self.errors.at(
                         &entry.key,
                         format!("`{}` is given twice; remove one", entry.key),
@@ -110,7 +113,11 @@ impl<'a> List<'a> {
     pub(crate) fn string(&mut self, key: &'static str, example: &str) -> Option<LitStr> {
         let example = format!("{example:?}");
         let value = self.expr(key, &example)?;
-        let literal = string_literal(&value).cloned();
+        self.literal_of(key, &example, &value)
+    }
+
+    fn literal_of(&mut self, key: &str, example: &str, value: &Expr) -> Option<LitStr> {
+        let literal = string_literal(value).cloned();
         if literal.is_none() {
             self.errors.at(
                 value,
@@ -128,6 +135,14 @@ impl<'a> List<'a> {
         check: impl FnOnce(&str) -> Result<T, String>,
     ) -> Option<(LitStr, T)> {
         let literal = self.string(key, example)?;
+        self.check(literal, check)
+    }
+
+    fn check<T>(
+        &mut self,
+        literal: LitStr,
+        check: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Option<(LitStr, T)> {
         match check(&literal.value()) {
             Ok(value) => Some((literal, value)),
             Err(message) => {
@@ -135,6 +150,36 @@ impl<'a> List<'a> {
                 None
             }
         }
+    }
+
+    /// `alias = "a"`, as often as one likes, or `alias = ["a", "b"]`.
+    pub(crate) fn aliases(&mut self, check: fn(&str) -> Result<(), String>) -> Vec<LitStr> {
+        const EXAMPLE: &str = "\"old_name\"";
+        let mut aliases = Vec::new();
+        while let Some(value) = self.expr("alias", EXAMPLE) {
+            self.known.pop();
+            for value in one_or_many(&value) {
+                let literal = self.literal_of("alias", EXAMPLE, value);
+                aliases.extend(literal.and_then(|alias| Some(self.check(alias, check)?.0)));
+            }
+        }
+        aliases
+    }
+
+    /// A string literal, which is checked here, or a constant, which is checked at start-up.
+    pub(crate) fn text_or_constant(
+        &mut self,
+        key: &'static str,
+        example: &str,
+        check: fn(&str) -> Result<(), String>,
+    ) -> Option<Expr> {
+        let example = format!("{example:?}");
+        let value = self.expr(key, &example)?;
+        if literal(&value).is_some() {
+            let text = self.literal_of(key, &example, &value)?;
+            self.check(text, check)?;
+        }
+        Some(value)
     }
 
     pub(crate) fn duration(&mut self, key: &'static str) -> Option<(LitStr, Duration)> {
@@ -262,6 +307,13 @@ pub(super) fn ungroup(expr: &Expr) -> &Expr {
     match expr {
         Expr::Group(group) => ungroup(&group.expr),
         other => other,
+    }
+}
+
+pub(super) fn one_or_many(expr: &Expr) -> Vec<&Expr> {
+    match ungroup(expr) {
+        Expr::Array(array) => array.elems.iter().collect(),
+        one => vec![one],
     }
 }
 

@@ -5,6 +5,7 @@ mod handler;
 mod list;
 mod param;
 mod placeholders;
+mod shared;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -15,6 +16,7 @@ pub(crate) use docs::description;
 pub(crate) use handler::{HandlerOptions, Kind};
 pub(crate) use list::List;
 pub(crate) use param::{Bound, DefaultValue, ParamOptions};
+pub(crate) use shared::SharedOptions;
 
 /// One of our attributes, lifted off the item that carried it.
 pub(crate) struct Lifted {

@@ -18,6 +18,7 @@ pub(crate) struct ParamOptions {
     pub(crate) max_len: Option<Bound>,
     pub(crate) pattern: Option<LitStr>,
     pub(crate) rename: Option<LitStr>,
+    pub(crate) aliases: Vec<LitStr>,
     pub(crate) flatten: Option<Ident>,
     pub(crate) complete: Option<Expr>,
     pub(crate) mirror_header: Option<LitStr>,
@@ -52,6 +53,7 @@ impl ParamOptions {
             rename: list
                 .checked("rename", "articleCode", names::label)
                 .map(|(text, ())| text),
+            aliases: list.aliases(names::label),
             flatten: list.flag("flatten"),
             complete: list.path("complete", "known_codes"),
             mirror_header: list

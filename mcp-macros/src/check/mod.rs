@@ -6,6 +6,7 @@ mod signature;
 
 use quote::ToTokens;
 
+pub(crate) use options::hints;
 pub(crate) use signature::{Place, main};
 
 use mcp_runtime_syntax::names;
@@ -28,6 +29,16 @@ pub(crate) fn handler(handler: &mut Handler, place: Place, errors: &mut Errors) 
 }
 
 fn name(handler: &Handler, errors: &mut Errors) {
+    let mut names = vec![handler.name()];
+    for alias in &handler.options.aliases {
+        if names.contains(&alias.value()) {
+            errors.at(
+                alias,
+                "the tool has this name already; an alias is an older name",
+            );
+        }
+        names.push(alias.value());
+    }
     if handler.kind == Kind::Tool
         && let Err(message) = names::tool(&handler.name())
     {
@@ -69,6 +80,23 @@ pub(crate) fn unique(handlers: &[Handler], errors: &mut Errors) {
                     ),
                 );
                 continue;
+            }
+        }
+        for alias in &handler.options.aliases {
+            let others = handlers
+                .iter()
+                .filter(|other| other.kind == handler.kind && !std::ptr::eq(*other, handler));
+            if let Some(other) = others
+                .filter(coexists)
+                .find(|other| other.name() == alias.value())
+            {
+                errors.at(
+                    alias,
+                    format!(
+                        "this is the name of `fn {}`; remove the alias, or rename that tool",
+                        other.sig.ident
+                    ),
+                );
             }
         }
         let name = handler.name();

@@ -4,12 +4,13 @@ use quote::ToTokens;
 
 use super::Place;
 use super::params::no_such_parameter;
+use crate::attr::SharedOptions;
 use crate::errors::Errors;
 use crate::model::Handler;
 use crate::shape;
 
 pub(super) fn check(handler: &mut Handler, place: Place, errors: &mut Errors) {
-    hints(handler, errors);
+    hints(&handler.options.shared, errors);
     confirm(handler, errors);
     if place == Place::Free && handler.sig.receiver().is_none() {
         guard_without_self(handler, errors);
@@ -23,7 +24,10 @@ pub(super) fn check(handler: &mut Handler, place: Place, errors: &mut Errors) {
             "`list` names the instances of a template, and this URI has no `{variable}`; remove it",
         );
     }
-    if let (Some(public), Some(_)) = (&handler.options.public, &handler.options.scope) {
+    if let (Some(public), Some(_)) = (
+        &handler.options.public,
+        handler.options.shared.scopes.first(),
+    ) {
         errors.at(
             public,
             "a resource with a `scope` is never shared between users; remove `public` or `scope`",
@@ -31,15 +35,8 @@ pub(super) fn check(handler: &mut Handler, place: Place, errors: &mut Errors) {
     }
 }
 
-fn hints(handler: &Handler, errors: &mut Errors) {
-    let on = |name: &str| {
-        handler
-            .options
-            .hints
-            .iter()
-            .find(|(hint, on)| hint == name && *on)
-    };
-    if let (Some(_), Some((destructive, _))) = (on("read_only"), on("destructive")) {
+pub(crate) fn hints(options: &SharedOptions, errors: &mut Errors) {
+    if let (Some(_), Some(destructive)) = (options.hint("read_only"), options.hint("destructive")) {
         errors.at(
             destructive,
             "a tool cannot be both `read_only` and `destructive`; remove one",

@@ -69,6 +69,7 @@ pub(super) fn no_such_parameter(name: &str, handler: &Handler) -> String {
 pub(super) fn check_options(handler: &mut Handler, errors: &mut Errors) {
     for (index, param) in handler.params.iter().enumerate() {
         unique(param, &handler.params[..index], errors);
+        aliases(index, handler, errors);
         ranges(param, errors);
         if param.options.flatten.is_some() {
             flattened(param, errors);
@@ -123,6 +124,32 @@ fn unique(param: &Param, earlier: &[Param], errors: &mut Errors) {
     }
 }
 
+fn aliases(index: usize, handler: &Handler, errors: &mut Errors) {
+    let earlier = handler.params[..index]
+        .iter()
+        .flat_map(|param| &param.options.aliases);
+    let mut taken: Vec<String> = handler
+        .params
+        .iter()
+        .filter_map(Param::name)
+        .chain(earlier.map(syn::LitStr::value))
+        .collect();
+    for alias in &handler.params[index].options.aliases {
+        if handler.kind == Kind::Resource {
+            errors.at(
+                alias,
+                "a resource's parameters are named by its URI, not by clients; remove `alias`",
+            );
+        } else if taken.contains(&alias.value()) && handler.params[index].cfgs.is_empty() {
+            errors.at(
+                alias,
+                "an argument has this name already; an alias is an older name",
+            );
+        }
+        taken.push(alias.value());
+    }
+}
+
 fn ranges(param: &Param, errors: &mut Errors) {
     let options = &param.options;
     let value = |bound: &Option<Bound>| bound.as_ref().and_then(|bound| bound.value);
@@ -162,7 +189,8 @@ fn ranges(param: &Param, errors: &mut Errors) {
 
 fn flattened(param: &Param, errors: &mut Errors) {
     let options = &param.options;
-    let others: [(&str, TokenStream); 4] = [
+    let others: [(&str, TokenStream); 5] = [
+        ("alias", options.aliases.first().to_token_stream()),
         ("default", options.default.to_token_stream()),
         ("rename", options.rename.to_token_stream()),
         ("description", options.description.to_token_stream()),

@@ -11,6 +11,7 @@ use crate::shape;
 pub(crate) enum Place {
     Free,
     Service,
+    ExclusiveService,
 }
 
 pub(super) fn check(handler: &Handler, place: Place, errors: &mut Errors) {
@@ -19,7 +20,7 @@ pub(super) fn check(handler: &Handler, place: Place, errors: &mut Errors) {
         Some(receiver) if place == Place::Free => {
             errors.at(receiver, format!("a method can be a {word} only in a service; put `#[service]` on its `impl` block"));
         }
-        Some(receiver) => shared(receiver, errors),
+        Some(receiver) => self::receiver(receiver, place, errors),
         None => {}
     }
     if let Safety::Unsafe(keyword) = &sig.safety {
@@ -51,23 +52,27 @@ fn names_future(bound: &syn::TypeParamBound) -> bool {
     matches!(bound, syn::TypeParamBound::Trait(bound) if bound.path.segments.last().is_some_and(|last| last.ident == "Future"))
 }
 
-fn shared(receiver: &Receiver, errors: &mut Errors) {
-    let (exclusive, consumed) = match &receiver.kind {
-        ReceiverKind::Reference(_, _, mutability) => (mutability.is_some(), false),
+fn receiver(receiver: &Receiver, place: Place, errors: &mut Errors) {
+    let (is_reference, is_mutable, is_consumed) = match &receiver.kind {
+        ReceiverKind::Reference(_, _, mutability) => (true, mutability.is_some(), false),
         ReceiverKind::Typed(_, ty) => match shape::bare(ty) {
-            Type::Reference(reference) => (reference.mutability.is_some(), false),
-            other => (false, other.to_token_stream().to_string() == "Self"),
+            Type::Reference(reference) => (true, reference.mutability.is_some(), false),
+            other => (false, false, other.to_token_stream().to_string() == "Self"),
         },
-        _ => (false, true),
+        _ => (false, false, true),
     };
-    if exclusive {
-        errors.at(receiver, "calls run at the same time, so they share the service; take `&self`, and keep what changes in a `Mutex`");
-    } else if consumed {
-        errors.at(
-            receiver,
-            "the service outlives each call; take `&self` or `self: Arc<Self>`",
-        );
-    }
+    let message = match place {
+        Place::ExclusiveService if is_reference => return,
+        Place::ExclusiveService => {
+            "an exclusive service is lent to one call at a time; take `&mut self` or `&self`"
+        }
+        _ if is_mutable => {
+            "calls run at the same time, so they share the service; take `&self`, or write `#[service(exclusive)]` to run them one at a time"
+        }
+        _ if is_consumed => "the service outlives each call; take `&self` or `self: Arc<Self>`",
+        _ => return,
+    };
+    errors.at(receiver, message);
 }
 
 /// The signature under `#[mcp_runtime::main]`.

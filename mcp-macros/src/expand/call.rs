@@ -15,46 +15,50 @@ pub(super) fn body(handler: &Handler, scope: Scope) -> TokenStream {
     let (call, output, returns) = (local("call"), local("output"), local("returns"));
     let load = load(handler);
     let mut function = scope.function(&handler.sig.ident);
-    let mut checks = TokenStream::new();
-    let arguments: Vec<TokenStream> =
-        if handler.options.guard.is_some() || handler.options.confirm.is_some() {
-            // The parameters get their own names here, and one of them may be the function's.
-            let alias = local("function");
-            let named = handler.params.iter().map(name);
-            let (guard, confirm) = (guard(handler), confirm(handler));
-            checks = quote!(let #alias = #function; #(#named)* #guard #confirm);
-            function = alias.into_token_stream();
-            handler
-                .params
-                .iter()
-                .map(|param| passed(param).into_token_stream())
-                .collect()
-        } else {
-            let values = handler.params.iter().map(|param| param.local("value"));
-            values.map(|value| quote!(#value.lend())).collect()
-        };
     let starts_task = handler
         .options
         .task
         .as_ref()
         .is_some_and(|task| !task.deferred);
     let task = starts_task.then(|| quote!(__mcp::Call::context(&#call).start_task().await?;));
+    let (guard, confirm, lock) = (guard(handler), confirm(handler), scope.lock());
+    let mut names = TokenStream::new();
+    let arguments: Vec<TokenStream> = if guard.is_some() || confirm.is_some() {
+        // The parameters get their own names here, and one of them may be the function's.
+        let alias = local("function");
+        let named = handler.params.iter().map(name);
+        names = quote!(let #alias = #function; #(#named)*);
+        function = alias.into_token_stream();
+        handler
+            .params
+            .iter()
+            .map(|param| passed(param).into_token_stream())
+            .collect()
+    } else {
+        let values = handler.params.iter().map(|param| param.local("value"));
+        values.map(|value| quote!(#value.lend())).collect()
+    };
+    let checks = match (&lock, &guard) {
+        (None, _) => quote!(#guard #confirm #task),
+        // Other calls run while this one waits for the user, so the guard is asked again afterwards.
+        (_, Some(_)) if confirm.is_some() || task.is_some() => {
+            quote!({ #lock #guard } #confirm #task #lock #guard)
+        }
+        _ => quote!(#confirm #task #lock #guard),
+    };
     let hop = handler
         .sig
         .asyncness
         .is_none()
         .then(|| quote!(__mcp::to_blocking_pool().await;));
-    let invocation = invoke(handler, &function, receiver(handler), arguments);
+    let invocation = invoke(handler, &function, receiver(handler, scope), arguments);
     let finish = if shape::never_returns(&handler.sig) {
         invocation
     } else {
         quote!(let #output = #invocation; #returns.render(#output))
     };
     quote! {
-        #load
-        #checks
-        #task
-        #hop
+        #load #names #checks #hop
         #finish
     }
 }
@@ -87,9 +91,10 @@ fn invoke(
     quote!(#function(#(#arguments),*) #wait)
 }
 
-fn receiver(handler: &Handler) -> Option<TokenStream> {
+fn receiver(handler: &Handler, scope: Scope) -> Option<TokenStream> {
     let this = local("this");
     Some(match &handler.sig.receiver()?.kind {
+        _ if scope.is_exclusive => quote!(#this),
         ReceiverKind::Typed(_, ty) if !matches!(shape::bare(ty), Type::Reference(_)) => {
             quote!(__mcp::Arc::clone(&#this))
         }

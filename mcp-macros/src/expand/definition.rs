@@ -5,6 +5,8 @@ use std::time::Duration;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
+use syn::ext::IdentExt;
+
 use super::probes::{self, Role};
 use super::{Scope, call, hooks, local};
 use crate::attr::DefaultValue;
@@ -24,6 +26,9 @@ pub(super) fn expand(handler: &Handler, scope: Scope) -> TokenStream {
         quote!(#cfgs #field)
     });
     let kind = Ident::new(handler.kind.word(), handler.sig.ident.span());
+    // Under the function's own span, so that a mistake at start-up names its line.
+    let new =
+        quote_spanned!(handler.sig.ident.span()=> __mcp::Definition::new(#name, [#(#fields),*]));
     let returns = local("returns");
     let run = scope.closure(
         &local("call"),
@@ -33,25 +38,24 @@ pub(super) fn expand(handler: &Handler, scope: Scope) -> TokenStream {
     quote! {
         #(#params)*
         #classify
-        __mcp::Definition::new(#name, [#(#fields),*]) #options .#kind(#returns.shape(), #run)
+        #new #options .#kind(#returns.shape(), #run)
     }
 }
 
 fn options(handler: &Handler, scope: Scope) -> TokenStream {
     let options = &handler.options;
-    let description = options.description.as_ref().map(ToTokens::to_token_stream);
     let mut chain = Chain::default();
+    let function = handler.sig.ident.unraw().to_string();
+    chain.set("function", (function != handler.name()).then_some(function));
+    chain.all("alias", &options.aliases);
     chain.set("uri", options.uri.as_ref().map(|(uri, _)| uri));
     chain.set("title", options.title.as_ref());
-    chain.set(
-        "description",
-        description.as_ref().or(handler.docs.as_ref()),
-    );
-    chain.set("icon", options.icon.as_ref());
+    chain.describe(options.description.as_ref(), handler.docs.as_ref());
+    chain.set("icon", options.shared.icon.as_ref());
     chain.set("meta", options.meta.as_ref());
-    chain.set("scope", options.scope.as_ref());
-    chain.set("timeout_ms", options.timeout.map(milliseconds));
-    for (hint, on) in &options.hints {
+    chain.all("scope", &options.shared.scopes);
+    chain.set("timeout_ms", options.shared.timeout.map(milliseconds));
+    for (hint, on) in &options.shared.hints {
         chain.set(&hint.to_string(), Some(on));
     }
     chain.set("input_schema", options.input_schema.as_ref());
@@ -94,8 +98,16 @@ fn field(param: &Param, handler: &Handler, scope: Scope) -> TokenStream {
         return quote!(#variable.field().flatten());
     }
     let mut chain = Chain::default();
-    let description = options.description.as_ref().map(ToTokens::to_token_stream);
-    chain.set("description", description.as_ref().or(param.docs.as_ref()));
+    chain.describe(options.description.as_ref(), param.docs.as_ref());
+    chain.all("alias", &options.aliases);
+    if options.rename.is_some() {
+        chain.set(
+            "binding",
+            param
+                .only_binding()
+                .map(|binding| binding.unraw().to_string()),
+        );
+    }
     if Role::of(param, handler).may_be_sent
         && matches!(options.default, Some(DefaultValue::Typed(_)))
     {
@@ -132,6 +144,17 @@ fn milliseconds(duration: Duration) -> Literal {
 struct Chain(TokenStream);
 
 impl Chain {
+    fn describe(&mut self, description: Option<&syn::Expr>, docs: Option<&TokenStream>) {
+        self.set("description", description);
+        self.set("docs", docs.filter(|_| description.is_none()));
+    }
+
+    fn all(&mut self, method: &str, values: &[impl ToTokens]) {
+        values
+            .iter()
+            .for_each(|value| self.set(method, Some(value)));
+    }
+
     fn set(&mut self, method: &str, value: Option<impl ToTokens>) {
         if let Some(value) = value {
             let method = Ident::new(method, Span::call_site());

@@ -28,14 +28,17 @@ fn hook(path: &Expr, scope: Scope, invoke: &str, meaning: &str) -> TokenStream {
     let (start, at) = shape::ends(path);
     let invoke = Ident::new(invoke, start);
     let this = local("this");
-    let service = if scope.0.is_some() {
-        quote!(&*#this)
-    } else {
-        quote!(&())
+    let service = match scope.block {
+        // A reborrow would tie the hook's future to the closure; this moves the reference out.
+        Some(_) if scope.is_exclusive => quote!({ let #this = #this; #this }),
+        Some(_) => quote!(&*#this),
+        None => quote!(&()),
     };
+    let lock = scope.lock();
     let classify = probes::classify(&quote!(returned(&#output)), meaning, (start, at));
     let invoke = quote_spanned!(start=> __mcp::#invoke::call);
     let body = quote! {
+        #lock
         let #function = || #invoke(#path, #service, &#request);
         let #output = __mcp::asyncness(&#function).runner().run(#function).await;
         #classify

@@ -22,8 +22,14 @@ use crate::shape;
 /// Enters a free function in the registry, where `Server::tool` finds it by its type.
 pub(crate) fn free(handler: &Handler, runtime: &TokenStream) -> TokenStream {
     let function = &handler.sig.ident;
-    let definition = definition::expand(handler, Scope(None));
-    let entry = register(&quote!(function(&#function, __define)));
+    let definition = definition::expand(
+        handler,
+        Scope {
+            block: None,
+            is_exclusive: false,
+        },
+    );
+    let entry = register(&quote!(function(&#function, __define, __mcp::origin!())));
     anonymous(
         runtime,
         &quote! {
@@ -38,48 +44,76 @@ pub(crate) fn service(
     block: &Block,
     handlers: &[Handler],
     extend: bool,
+    is_exclusive: bool,
     runtime: &TokenStream,
 ) -> TokenStream {
     let self_ty = &block.header.self_ty;
     let mut generics = block.header.generics.clone();
-    if !generics.params.is_empty() {
-        let shared = parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static);
-        generics.make_where_clause().predicates.push(shared);
+    let is_generic = !generics.params.is_empty();
+    // An exclusive service is shared behind a lock.
+    let (service_trait, shared, sync) = if is_exclusive {
+        (
+            quote!(__mcp::ExclusiveService),
+            quote!(__mcp::Lock<Self>),
+            quote!(),
+        )
+    } else {
+        (
+            quote!(__mcp::Service),
+            quote!(Self),
+            quote!(+ ::core::marker::Sync),
+        )
+    };
+    let holder = is_exclusive.then(|| quote!(, #shared));
+    if is_generic {
+        let bounds = parse_quote!(Self: ::core::marker::Send #sync + 'static);
+        generics.make_where_clause().predicates.push(bounds);
     }
     let (parameters, _, where_clause) = generics.split_for_impl();
     let (service, items) = (local("service"), local("items"));
     let (mut methods, mut pushes) = (TokenStream::new(), TokenStream::new());
     for (index, handler) in handlers.iter().enumerate() {
         let method = Literal::usize_unsuffixed(index);
-        let method = quote!(__mcp::Method<__Block, #method>);
+        let method = quote!(__mcp::Method<__Block, #method #holder>);
         let (cfgs, definition) = (
             &handler.cfgs,
-            definition::expand(handler, Scope(Some(block))),
+            definition::expand(
+                handler,
+                Scope {
+                    block: Some(block),
+                    is_exclusive,
+                },
+            ),
         );
         methods.extend(quote! {
             #cfgs impl #parameters #method for #self_ty #where_clause {
-                fn define(#service: &__mcp::Arc<Self>) -> __mcp::Defined
+                fn define(#service: &__mcp::Arc<#shared>) -> __mcp::Defined
                 // Assumed here, so that a type that cannot be shared is reported once and not for each method.
-                where for<'any> Self: __mcp::Service
+                where for<'any> Self: #service_trait
                 { #definition }
             }
         });
         pushes.extend(quote!(#cfgs #items.push(<Self as #method>::define(#service));));
     }
     let body = quote! {{
-        fn define(#service: &__mcp::Arc<Self>, #items: &mut __mcp::Vec<__mcp::Defined>) { #pushes }
+        fn define(#service: &__mcp::Arc<#shared>, #items: &mut __mcp::Vec<__mcp::Defined>) { #pushes }
     }};
     let implementation = if extend {
-        let entry =
-            register(&quote!(extension::<#self_ty, __Block>(::core::file!(), ::core::line!())));
+        let extension = if is_exclusive {
+            quote!(exclusive_extension)
+        } else {
+            quote!(extension)
+        };
+        let entry = register(&quote!(#extension::<#self_ty, __Block>(__mcp::origin!())));
         quote! {
-            impl __mcp::Extension<__Block> for #self_ty #body
+            impl __mcp::Extension<__Block #holder> for #self_ty #body
             #entry
         }
     } else {
         let (start, _) = shape::ends(self_ty);
         let keyword = Ident::new("impl", start);
-        quote!(#keyword #parameters __mcp::Service for #self_ty #where_clause #body)
+        let entry = (!is_generic).then(|| register(&quote!(service::<#self_ty>(__mcp::origin!()))));
+        quote!(#keyword #parameters #service_trait for #self_ty #where_clause #body #entry)
     };
     anonymous(runtime, &quote!(struct __Block; #methods #implementation))
 }
@@ -122,12 +156,15 @@ fn local(name: &str) -> Ident {
 
 /// The `impl` block that a handler stands in, if any.
 #[derive(Clone, Copy)]
-struct Scope<'a>(Option<&'a Block>);
+struct Scope<'a> {
+    block: Option<&'a Block>,
+    is_exclusive: bool,
+}
 
 impl Scope<'_> {
     /// The path by which the handler is called.
     fn function(self, name: &Ident) -> TokenStream {
-        match self.0.map(|block| &block.header.trait_) {
+        match self.block.map(|block| &block.header.trait_) {
             None => quote!(#name),
             Some(None) => quote!(Self::#name),
             Some(Some((implemented, _))) => quote!(<Self as #implemented>::#name),
@@ -139,10 +176,17 @@ impl Scope<'_> {
         let (service, this) = (local("service"), local("this"));
         let at = Span::mixed_site().located_at(at);
         let future = quote_spanned!(at=> __mcp::boxed(async move { #body }));
-        match self.0 {
+        match self.block {
             None => quote!(move |#argument| #future),
             Some(_) => quote!(__mcp::bind(#service, move |#this, #argument| #future)),
         }
+    }
+
+    /// Waits for an exclusive service's turn, and makes `this` the service itself.
+    fn lock(self) -> Option<TokenStream> {
+        let (this, turn) = (local("this"), local("turn"));
+        self.is_exclusive
+            .then(|| quote!(let mut #turn = #this.lock().await; let #this = &mut *#turn;))
     }
 
     /// A type of the handler's signature, as the generated code must spell it.
@@ -157,7 +201,7 @@ impl Scope<'_> {
 impl VisitMut for Scope<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
-        let (Some(block), Type::Path(path)) = (self.0, &*ty) else {
+        let (Some(block), Type::Path(path)) = (self.block, &*ty) else {
             return;
         };
         let Some((implemented, _)) = &block.header.trait_ else {

@@ -32,15 +32,21 @@ impl Role {
         let is_variable = name
             .as_ref()
             .is_some_and(|name| handler.variables().contains(name));
+        let is_wrapped = !flattened && shape::is_rmcp_wrapper(&param.ty);
         if shape::has_inner_reference(&param.ty) {
             return injected("holding_reference");
         } else if name.is_none() && !flattened {
-            return injected("unnamed");
+            return injected(if is_wrapped {
+                "unnamed_wrapper"
+            } else {
+                "unnamed"
+            });
         } else if handler.kind == Kind::Resource && !is_variable && !flattened {
             return injected("not_in_template");
         }
         let probe = match handler.kind {
             Kind::Tool if handler.options.input_schema.is_some() => "undescribed",
+            Kind::Tool | Kind::Prompt if is_wrapped => "wrapper",
             Kind::Tool => "argument",
             Kind::Resource | Kind::Prompt => "text",
         };
@@ -61,12 +67,19 @@ pub(super) fn param(param: &Param, handler: &Handler, scope: Scope) -> TokenStre
         param.name().unwrap_or_default(),
     );
     let sent = (role.may_be_sent && !role.may_be_injected).then(|| quote_spanned!(start=> .sent()));
-    let meaning = checked(
+    let mut meaning = checked(
         &quote_spanned!(start=> __mcp::#probe::<#ty>() #sent),
         "named",
         &quote!(#name),
         (start, end),
     );
+    if role.probe.ends_with("wrapper") {
+        // The user's own `Parameters` wins. Without one, ours is found, and its error names the cure.
+        meaning = quote!({
+            #[allow(unused_imports)] use __mcp::rmcp::*;
+            { #[allow(unused_imports)] use self::*; #meaning }
+        });
+    }
     let default = match &param.options.default {
         Some(DefaultValue::Text(text)) if role.may_be_sent => quote!(.default_text(#text)),
         Some(DefaultValue::Typed(value)) if role.may_be_sent => quote!(.default(|| #value)),

@@ -7,11 +7,11 @@ use mcp_runtime_syntax::uri_template::normalize;
 use serde_json::{Map, Value};
 
 use super::{Catalogue, Entry, ItemMap, ServerHandle};
-use crate::Error;
 use crate::context::Caller;
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::protocol::rpc_error;
 use crate::support::excerpt;
+use crate::{CallKind, Error};
 
 /// Shows clients other tools than those of the catalogue.
 pub(crate) trait ToolView: Send + Sync {
@@ -74,12 +74,17 @@ impl Directory {
     pub(crate) fn find_tool(&self, name: &str, caller: &Caller) -> Result<Arc<Entry>, Error> {
         match self.tool_view.as_ref().and_then(|view| view.find(name)) {
             Some(tool) => Ok(tool),
-            None => self.find_named("tool", |catalogue| &catalogue.tools, name, caller),
+            None => self.find_named(CallKind::Tool, |catalogue| &catalogue.tools, name, caller),
         }
     }
 
     pub(crate) fn find_prompt(&self, name: &str, caller: &Caller) -> Result<Arc<Entry>, Error> {
-        self.find_named("prompt", |catalogue| &catalogue.prompts, name, caller)
+        self.find_named(
+            CallKind::Prompt,
+            |catalogue| &catalogue.prompts,
+            name,
+            caller,
+        )
     }
 
     pub(crate) fn find_resource(&self, uri: &str) -> Result<ResourceMatch, Error> {
@@ -99,21 +104,23 @@ impl Directory {
 
     fn find_named(
         &self,
-        noun: &str,
+        kind: CallKind,
         map: fn(&Catalogue) -> &ItemMap,
         name: &str,
         caller: &Caller,
     ) -> Result<Arc<Entry>, Error> {
-        let found = self
-            .handle
-            .read(|catalogue| map(catalogue).get(name).cloned());
+        let found = self.handle.read(|catalogue| match kind {
+            CallKind::Tool => catalogue.tool(name).cloned(),
+            _ => map(catalogue).get(name).cloned(),
+        });
         found.ok_or_else(|| {
             // The hint must not give away an item that the caller cannot see.
             let (listed, name) = (self.listed(map(&self.catalogue()), caller), excerpt(name));
             let near = nearest(&name, listed.iter().map(|entry| entry.item.name()));
             let hint = near.map(|near| format!(", did you mean `{near}`?"));
             rpc_error::invalid_params(format_args!(
-                "unknown {noun} `{name}`{}",
+                "unknown {} `{name}`{}",
+                kind.noun(),
                 hint.unwrap_or_default()
             ))
         })

@@ -24,6 +24,8 @@ pub(crate) struct Entry {
     pub wraps_result: bool,
     /// Set for a resource whose URI has variables.
     pub template: Option<UriTemplate>,
+    /// `None` if there is no output schema, or none that can be enforced.
+    output_validator: OnceLock<Option<Validator>>,
     listings: [OnceLock<String>; Revision::ALL.len()],
 }
 
@@ -34,7 +36,7 @@ impl Entry {
         entry.map_err(|why| Error::setup(format_args!("{noun} `{name}`: {why}")))
     }
 
-    fn check(item: Item) -> Result<Self, String> {
+    fn check(mut item: Item) -> Result<Self, String> {
         if item
             .scope()
             .is_some_and(|scope| names::scopes(scope).is_err())
@@ -45,7 +47,15 @@ impl Entry {
         match item.kind {
             CallKind::Tool => {
                 check_tool(&item)?;
-                mirrored = Mirrored::find_all(&item.schema)?;
+                if let Some((schema, dropped)) =
+                    schema::drop_misplaced_headers(&item.schema, item.derived)
+                {
+                    mirrored = Mirrored::find_all(&schema)?;
+                    item.schema = Arc::new(schema);
+                    item.warnings.extend(dropped.iter().map(|name| {
+                        format!("x-mcp-header {name} was dropped, since clients would hide the tool; it must be on a property of one plain type, with no `$ref`, list or union above it")
+                    }));
+                }
             }
             CallKind::Resource => {
                 let uri = UriTemplate::parse(&item.resource.uri)?;
@@ -58,13 +68,38 @@ impl Entry {
         }
         let output = item.tool.output_schema.as_deref();
         Ok(Self {
-            validator: Validator::new(&item.schema)?,
+            validator: Validator::new(&item.schema)?
+                .with_probe(item.source.as_ref().map(|source| source.probe.clone())),
+            output_validator: OnceLock::new(),
             wraps_result: output.is_some_and(|output| !schema::is_object(output)),
             listings: Default::default(),
             mirrored,
             template,
             item,
         })
+    }
+
+    /// Tells an author why clients that check a successful result would reject this one.
+    pub(crate) fn mismatch(&self, structured: Option<RawJson<'_>>) -> Option<String> {
+        let output = self.item.tool.output_schema.as_deref()?;
+        let validator = self
+            .output_validator
+            .get_or_init(|| Validator::new(output).ok())
+            .as_ref()?;
+        let problems = match structured {
+            Some(json) => validator.mismatch(json)?.to_string(),
+            None => "it has no structured content".to_owned(),
+        };
+        let cure = if self.item.tool.is_output_derived {
+            "Where `serialize_with` or a hand-written `Serialize` changes a type, say so with `#[schemars(with = \"String\")]` \
+             or the like; middleware must keep a result's shape."
+        } else {
+            "Change the result or the `output_schema`."
+        };
+        Some(format!(
+            "the result of `{}` breaks its output schema, so strict clients reject it: {problems}\n{cure}",
+            self.item.name()
+        ))
     }
 
     /// Its entry in a list, which is serialised once for each revision.
@@ -121,7 +156,11 @@ impl Entry {
 
 fn check_tool(tool: &Item) -> Result<(), &'static str> {
     let output = tool.tool.output_schema.as_deref();
-    if names::tool(tool.name()).is_err() {
+    if [&tool.label.name]
+        .into_iter()
+        .chain(&tool.tool.aliases)
+        .any(|name| names::tool(name).is_err())
+    {
         Err("a tool's name is 1 to 128 letters, digits, `_`, `-` or `.`")
     } else if !schema::is_object(&tool.schema) {
         Err("the input schema needs \"type\": \"object\"")

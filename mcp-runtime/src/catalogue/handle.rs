@@ -1,16 +1,17 @@
 //! Changes a server while it serves.
 
+use std::any::TypeId;
 use std::fmt;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use super::{Catalogue, Entry};
+use super::{Catalogue, Entry, links};
 use crate::context::TypeMap;
 use crate::handler::registry::Defined;
-use crate::handler::{IntoPrompt, IntoResource, IntoTool, Item, Middleware, Sealed};
+use crate::handler::{Inherited, IntoPrompt, IntoResource, IntoTool, Item, Sealed};
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::protocol::notification::Change;
 use crate::session::Notifier;
-use crate::{Context, Error, FromContext};
+use crate::{CallKind, Context, Error, FromContext};
 use mcp_runtime_syntax::uri_template::normalize;
 
 /// Adds and removes a server's items, and tells its clients of changes, from anywhere.
@@ -23,24 +24,18 @@ pub struct ServerHandle(Arc<Shared>);
 struct Shared {
     catalogue: RwLock<Arc<Catalogue>>,
     notifier: Arc<Notifier>,
-    /// Set when the server is merged into another, which this handle then acts on.
-    parent: OnceLock<Merge>,
-}
-
-/// The server that another was merged into, and what the inner one adds to each of its items.
-pub(crate) struct Merge {
-    pub parent: ServerHandle,
-    /// Empty, or ends in `_`.
-    pub prefix: String,
-    pub states: Arc<TypeMap>,
-    pub middleware: Vec<Middleware>,
+    /// Set when the server is merged into another, which this handle then acts on. With it is what the
+    /// inner server adds to each of its items.
+    parent: OnceLock<(ServerHandle, Inherited)>,
+    /// The types of the server's state, once it has started.
+    states: OnceLock<Vec<TypeId>>,
 }
 
 impl ServerHandle {
     /// Adds a [`#[tool]`](macro@crate::tool) function or a [`Tool`](crate::Tool).
     ///
     /// # Errors
-    /// If the name is taken, or the definition is invalid.
+    /// If the name is taken, the definition is invalid, or the running server lacks its state.
     pub fn add_tool<M>(&self, tool: impl IntoTool<M>) -> Result<(), Error> {
         self.define(tool.into_tool(Sealed))
             .map(|()| self.announce(&Change::Tools))
@@ -49,7 +44,7 @@ impl ServerHandle {
     /// Adds a [`#[resource]`](macro@crate::resource) function or a [`Resource`](crate::Resource).
     ///
     /// # Errors
-    /// If the URI is taken, or the definition is invalid.
+    /// If the URI is taken, the definition is invalid, or the running server lacks its state.
     pub fn add_resource<M>(&self, resource: impl IntoResource<M>) -> Result<(), Error> {
         self.define(resource.into_resource(Sealed))
             .map(|()| self.announce(&Change::Resources))
@@ -58,7 +53,7 @@ impl ServerHandle {
     /// Adds a [`#[prompt]`](macro@crate::prompt) function or a [`Prompt`](crate::Prompt).
     ///
     /// # Errors
-    /// If the name is taken, or the definition is invalid.
+    /// If the name is taken, the definition is invalid, or the running server lacks its state.
     pub fn add_prompt<M>(&self, prompt: impl IntoPrompt<M>) -> Result<(), Error> {
         self.define(prompt.into_prompt(Sealed))
             .map(|()| self.announce(&Change::Prompts))
@@ -67,10 +62,9 @@ impl ServerHandle {
     /// Removes a tool, and tells whether it was there. Its calls in flight go on.
     pub fn remove_tool(&self, name: &str) -> bool {
         self.remove(&Change::Tools, |catalogue, prefix| {
-            catalogue
-                .tools
-                .shift_remove(&format!("{prefix}{name}"))
-                .is_some()
+            catalogue.remove(&|item| {
+                item.kind == CallKind::Tool && item.name().strip_prefix(prefix) == Some(name)
+            })
         })
     }
 
@@ -111,6 +105,7 @@ impl ServerHandle {
             catalogue: RwLock::default(),
             notifier: Arc::default(),
             parent: OnceLock::new(),
+            states: OnceLock::new(),
         }))
     }
 
@@ -138,18 +133,23 @@ impl ServerHandle {
     }
 
     fn add(&self, mut item: Item) -> Result<(), Error> {
-        let Some(merge) = self.0.parent.get() else {
-            let entry = Entry::new(item)?;
+        if let Some((parent, inherited)) = self.0.parent.get() {
+            item.inherit(inherited);
+            return parent.add(item);
+        }
+        let entry = Entry::new(item)?;
+        let Some(states) = self.0.states.get() else {
             return self.edit(|catalogue| catalogue.insert(entry));
         };
-        item.label.name.insert_str(0, &merge.prefix);
-        item.middleware
-            .splice(..0, merge.middleware.iter().cloned());
-        item.states = Some(match &item.states {
-            Some(own) => Arc::new(own.over(&merge.states)),
-            None => merge.states.clone(),
-        });
-        merge.parent.add(item)
+        admit([&entry.item], states)?;
+        self.edit(|catalogue| catalogue.insert(entry).map(|()| links::resolve(catalogue)))
+    }
+
+    /// Finishes what can be done only once all the items and all the state are known.
+    pub(crate) fn start(&self, states: &TypeMap) -> Result<(), Error> {
+        let states = self.0.states.get_or_init(|| states.types().collect());
+        self.edit(links::resolve);
+        admit(self.catalogue().items(), states)
     }
 
     /// Declares kinds of item that the server may get later.
@@ -162,10 +162,10 @@ impl ServerHandle {
     }
 
     /// Moves every item to the parent, and returns what went wrong.
-    pub(crate) fn merge_into(&self, merge: Merge) -> Vec<Error> {
+    pub(crate) fn merge_into(&self, parent: &Self, inherited: Inherited) -> Vec<Error> {
         let catalogue = self.edit(std::mem::take);
-        merge.parent.declare(catalogue.capabilities);
-        self.0.parent.get_or_init(|| merge);
+        parent.declare(catalogue.capabilities);
+        self.0.parent.get_or_init(|| (parent.clone(), inherited));
         let added = catalogue.items().map(|item| self.add(item.clone()));
         added.filter_map(Result::err).collect()
     }
@@ -182,11 +182,11 @@ impl ServerHandle {
 
     /// The handle of the outermost server, and the prefix that this one's names have there.
     fn root(&self) -> (&Self, String) {
-        let Some(merge) = self.0.parent.get() else {
+        let Some((parent, inherited)) = self.0.parent.get() else {
             return (self, String::new());
         };
-        let (root, prefix) = merge.parent.root();
-        (root, prefix + &merge.prefix)
+        let (root, prefix) = parent.root();
+        (root, prefix + &inherited.prefix)
     }
 
     fn remove(&self, change: &Change, remove: impl FnOnce(&mut Catalogue, &str) -> bool) -> bool {
@@ -200,6 +200,47 @@ impl ServerHandle {
 
     fn announce(&self, change: &Change) {
         self.root().0.notifier().publish(change);
+    }
+}
+
+/// Logs the items' warnings, and fails if any takes a `State<T>` that neither its own server nor `states` has.
+fn admit<'a>(items: impl IntoIterator<Item = &'a Item>, states: &[TypeId]) -> Result<(), Error> {
+    let mut mistakes = Vec::new();
+    for item in items {
+        let name = item.name();
+        for warning in &item.warnings {
+            tracing::warn!("{} `{name}`: {warning}", item.kind.noun());
+        }
+        let has = |id| {
+            states.contains(&id)
+                || item
+                    .inherited
+                    .states
+                    .iter()
+                    .any(|own| own.types().any(|it| it == id))
+        };
+        for state in item
+            .requirements
+            .iter()
+            .filter(|it| !has(it.id))
+            .map(|it| it.name)
+        {
+            let written = item
+                .source
+                .as_ref()
+                .map(|source| format!("{}: ", source.location))
+                .unwrap_or_default();
+            let added = item
+                .added_at
+                .map(|place| format!(" (it is added at {place})"))
+                .unwrap_or_default();
+            mistakes.push(format!("{written}`{name}` takes `State<{state}>`, but the server has none: add `.state(…)` with a `{state}`{added}"));
+        }
+    }
+    if mistakes.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::setup(mistakes.join("\n")))
     }
 }
 

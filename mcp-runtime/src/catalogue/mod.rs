@@ -3,10 +3,10 @@
 mod directory;
 mod entry;
 mod handle;
+mod links;
 mod snapshot;
 
 pub(crate) use self::directory::{Directory, ToolView};
 pub(crate) use self::entry::Entry;
-pub(crate) use self::handle::Merge;
 pub use self::handle::ServerHandle;
 pub(crate) use self::snapshot::{Catalogue, ItemMap};

@@ -1,13 +1,13 @@
 //! The items that a server has at one moment. A change makes a new snapshot, so a reader needs no lock.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use mcp_runtime_syntax::uri_template::normalize;
 
 use super::Entry;
-use crate::context::TypeMap;
-use crate::handler::Item;
+use crate::handler::{Item, registry};
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::{CallKind, Error};
 
@@ -16,6 +16,8 @@ pub(crate) type ItemMap = IndexMap<String, Arc<Entry>>;
 #[derive(Clone, Default)]
 pub(crate) struct Catalogue {
     pub tools: ItemMap,
+    /// The name of the tool that each alias stands for.
+    pub(super) aliases: IndexMap<String, String>,
     /// By the normal form of their URIs.
     pub resources: ItemMap,
     /// Tried in this order.
@@ -23,30 +25,134 @@ pub(crate) struct Catalogue {
     pub prompts: ItemMap,
     /// Never shrinks, since a client learns it once.
     pub capabilities: ServerCapabilities,
+    /// The functions that `server!` found, here or in a merged server.
+    pub(super) scanned: Vec<TypeId>,
+}
+
+/// What becomes of an entry, if there is one, for the same function as a new item's.
+#[derive(PartialEq)]
+enum Twin {
+    Wins,
+    Loses,
 }
 
 impl Catalogue {
     pub(super) fn insert(&mut self, entry: Arc<Entry>) -> Result<(), Error> {
-        let (item, declared) = (&entry.item, &mut self.capabilities);
-        let (map, declared) = match (item.kind, &entry.template) {
-            (CallKind::Tool, _) => (&mut self.tools, &mut declared.tools),
-            (CallKind::Prompt, _) => (&mut self.prompts, &mut declared.prompts),
-            (CallKind::Resource, None) => (&mut self.resources, &mut declared.resources),
-            (CallKind::Resource, Some(_)) => (&mut self.templates, &mut declared.resources),
-        };
+        let item = &entry.item;
+        if self.settle_with_scanned(item) == Twin::Wins {
+            return Ok(());
+        }
         let key = match item.kind {
             CallKind::Resource => normalize(&item.resource.uri).into_owned(),
             CallKind::Tool | CallKind::Prompt => item.name().to_owned(),
         };
-        if map.contains_key(&key) {
-            let noun = item.kind.noun();
+        let taken = match item.kind {
+            CallKind::Tool => [&key]
+                .into_iter()
+                .chain(&item.tool.aliases)
+                .find(|name| self.tool(name).is_some()),
+            _ => Some(&key).filter(|key| self.map_of(&entry).contains_key(*key)),
+        };
+        if let Some(name) = taken {
             return Err(Error::setup(format_args!(
-                "the {noun} `{key}` is defined twice"
+                "the {} `{name}` is defined twice",
+                item.kind.noun()
             )));
         }
-        *declared = true;
-        map.insert(key, entry);
+        *match item.kind {
+            CallKind::Tool => &mut self.capabilities.tools,
+            CallKind::Prompt => &mut self.capabilities.prompts,
+            CallKind::Resource => &mut self.capabilities.resources,
+        } = true;
+        self.aliases.extend(
+            item.tool
+                .aliases
+                .iter()
+                .map(|alias| (alias.clone(), key.clone())),
+        );
+        self.map_of(&entry).insert(key, entry.clone());
         Ok(())
+    }
+
+    fn map_of(&mut self, entry: &Entry) -> &mut ItemMap {
+        match (entry.item.kind, &entry.template) {
+            (CallKind::Tool, _) => &mut self.tools,
+            (CallKind::Prompt, _) => &mut self.prompts,
+            (CallKind::Resource, None) => &mut self.resources,
+            (CallKind::Resource, Some(_)) => &mut self.templates,
+        }
+    }
+
+    /// The tool with this name or alias.
+    pub(crate) fn tool(&self, name: &str) -> Option<&Arc<Entry>> {
+        self.tools
+            .get(name)
+            .or_else(|| self.tools.get(self.aliases.get(name)?))
+    }
+
+    /// Tells whether anything was removed.
+    pub(super) fn remove(&mut self, unwanted: &dyn Fn(&Item) -> bool) -> bool {
+        let before = self.items().count();
+        for map in self.maps_mut() {
+            map.retain(|_, entry| !unwanted(&entry.item));
+        }
+        self.aliases.retain(|_, name| self.tools.contains_key(name));
+        self.items().count() < before
+    }
+
+    pub(super) fn maps_mut(&mut self) -> [&mut ItemMap; 4] {
+        [
+            &mut self.tools,
+            &mut self.resources,
+            &mut self.templates,
+            &mut self.prompts,
+        ]
+    }
+
+    /// Settles which to serve when `server!` has found a function that also arrives in another way. One that
+    /// comes from a merged server wins, so that it cannot escape that server's middleware.
+    fn settle_with_scanned(&mut self, item: &Item) -> Twin {
+        let Some(source) = item
+            .source
+            .as_ref()
+            .filter(|it| it.scanned.is_some() || self.scanned.contains(&it.key))
+        else {
+            return Twin::Loses;
+        };
+        if !self.scanned.contains(&source.key) {
+            self.scanned.push(source.key);
+            if !item.inherited.is_merged {
+                return Twin::Loses;
+            }
+        }
+        let scanned = |item: &Item| item.source.as_ref()?.scanned;
+        let rank = |item: &Item| {
+            (
+                item.inherited.is_merged,
+                scanned(item).unwrap_or(usize::MAX),
+            )
+        };
+        let is_twin = |other: &Item| {
+            other.kind == item.kind && other.source.as_ref().is_some_and(|it| it.key == source.key)
+        };
+        let is_alike = |other: &Item| {
+            other.name() == item.name() && scanned(other).or(source.scanned).is_some()
+        };
+        let may_yield = source.scanned.is_some() || !item.inherited.is_merged;
+        let wins = |other: &Item| {
+            may_yield
+                && (rank(other) > rank(item)
+                    || is_alike(other) && (rank(other) == rank(item) || !item.inherited.is_merged))
+        };
+        if self.items().any(|other| is_twin(other) && wins(other)) {
+            return Twin::Wins;
+        }
+        self.remove(&|other| {
+            is_twin(other)
+                && rank(other) < rank(item)
+                && (scanned(other).is_some() || is_alike(other))
+        });
+        Twin::Loses
     }
 
     pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
@@ -56,27 +162,12 @@ impl Catalogue {
             .map(|entry| &entry.item)
     }
 
-    /// Fails if a handler takes a `State<T>` that neither its own server nor `states` has.
-    pub(crate) fn check_state(&self, states: &TypeMap) -> Result<(), Error> {
-        for item in self.items() {
-            let met = |requirement| {
-                states.meets(requirement)
-                    || item
-                        .states
-                        .as_ref()
-                        .is_some_and(|own| own.meets(requirement))
-            };
-            if let Some(missing) = item
-                .requirements
-                .iter()
-                .find(|&requirement| !met(requirement))
-            {
-                let (item, state) = (item.name(), missing.name);
-                return Err(Error::setup(format_args!(
-                    "`{item}` takes `State<{state}>`, but the server has none: add `.state(…)` with a `{state}`"
-                )));
-            }
-        }
-        Ok(())
+    /// A note for each annotated function of the program's own crate that is not here.
+    pub(crate) fn unserved(&self) -> Vec<String> {
+        let keys: Vec<TypeId> = self
+            .items()
+            .filter_map(|item| Some(item.source.as_ref()?.key))
+            .collect();
+        registry::unserved(&|key| keys.contains(&key))
     }
 }

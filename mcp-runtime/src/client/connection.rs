@@ -10,7 +10,9 @@ use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer, ReplyKind};
 use crate::protocol::capabilities::TASKS_EXTENSION;
 use crate::protocol::envelope::{CAPABILITIES_KEY, LOG_LEVEL_KEY, VERSION_KEY};
+use crate::protocol::json::{self, Object, RawJson};
 use crate::protocol::method;
+use crate::protocol::shared::SharedJson;
 use crate::session::{Mail, Session};
 use crate::{Capability, Error, LogLevel, Revision};
 
@@ -47,7 +49,7 @@ pub(crate) struct Connection {
     pub session: Arc<Session>,
     pub(super) host: Arc<dyn Host>,
     pub(super) dispatcher: Arc<Dispatcher>,
-    profile: Profile,
+    pub(super) profile: Profile,
     last_id: AtomicU64,
 }
 
@@ -82,7 +84,17 @@ impl Connection {
 
     /// One request and its reply, whatever type of result that is.
     pub(crate) async fn round(&self, method: &str, params: Value) -> Result<Value, Error> {
-        let mut exchange = self.start(method, params)?;
+        parse(&self.round_as_text(method, params, None).await?)
+    }
+
+    /// Like [`round`](Self::round). The `arguments` and the result stay text, so that no number is rounded.
+    pub(super) async fn round_as_text(
+        &self,
+        method: &str,
+        params: Value,
+        arguments: Option<RawJson<'_>>,
+    ) -> Result<SharedJson, Error> {
+        let mut exchange = self.start(method, params, arguments)?;
         while let Some(event) = exchange.next().await {
             match event {
                 Event::Mail(Mail::Message(message)) => {
@@ -90,11 +102,18 @@ impl Connection {
                 }
                 Event::Mail(Mail::Release) => {}
                 Event::Reply(reply) => {
-                    let mut message: Value = serde_json::from_slice(&reply.bytes)?;
+                    let message = json::into_string(reply.bytes);
+                    let member = |name| {
+                        SharedJson::from(
+                            RawJson::trusted(&message)
+                                .member(name)
+                                .unwrap_or(RawJson::NULL),
+                        )
+                    };
                     return match reply.kind {
-                        ReplyKind::Result | ReplyKind::Handshake(_) => Ok(message["result"].take()),
+                        ReplyKind::Result | ReplyKind::Handshake(_) => Ok(member("result")),
                         ReplyKind::Error(error) => Err(error),
-                        ReplyKind::Malformed => Err(read_error(&message["error"])),
+                        ReplyKind::Malformed => Err(read_error(&parse(&member("error"))?)),
                     };
                 }
             }
@@ -103,7 +122,12 @@ impl Connection {
     }
 
     /// Sends a request, and leaves what comes back to the caller.
-    pub(crate) fn start(&self, method: &str, params: Value) -> Result<Exchange, Error> {
+    pub(crate) fn start(
+        &self,
+        method: &str,
+        params: Value,
+        arguments: Option<RawJson<'_>>,
+    ) -> Result<Exchange, Error> {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let mut params = object(params, "params")?;
         let mut meta = self.meta(id);
@@ -112,7 +136,21 @@ impl Connection {
             "_meta",
         )?);
         params.insert("_meta".into(), meta.into());
-        Ok(self.send(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})))
+        let mut bytes = Vec::new();
+        {
+            let mut message = Object::message(&mut bytes);
+            let mut members = Object::new(
+                message
+                    .field("id", &id)
+                    .field("method", method)
+                    .key("params"),
+            );
+            members.extend(&params);
+            if let Some(arguments) = arguments {
+                members.raw("arguments", arguments);
+            }
+        }
+        Ok(self.send_bytes(bytes))
     }
 
     fn meta(&self, id: u64) -> Map<String, Value> {
@@ -147,13 +185,16 @@ impl Connection {
     }
 
     fn send(&self, message: &Value) -> Exchange {
+        self.send_bytes(message.to_string().into_bytes())
+    }
+
+    fn send_bytes(&self, message: Vec<u8>) -> Exchange {
         let peer = Peer {
             session: Some(self.session.clone()),
             caller: self.profile.caller.clone(),
             ..Peer::default()
         };
-        self.dispatcher
-            .receive(message.to_string().into_bytes(), peer)
+        self.dispatcher.receive(message, peer)
     }
 }
 
@@ -161,6 +202,10 @@ impl Drop for Connection {
     fn drop(&mut self) {
         self.session.end();
     }
+}
+
+pub(super) fn parse(json: &SharedJson) -> Result<Value, Error> {
+    Ok(serde_json::from_str(json.raw().as_str())?)
 }
 
 fn client_info() -> Value {

@@ -2,23 +2,71 @@
 
 use serde_json::{Map, Value, json};
 
-use super::connection::{Connection, read_error};
+use super::connection::{Connection, parse, read_error};
+use crate::protocol::json::RawJson;
 use crate::protocol::rpc_error::METHOD_NOT_FOUND;
+use crate::protocol::shared::SharedJson;
 use crate::{Error, ErrorKind};
 
 /// Ends a handler that asks a new question every time.
-const MAX_ROUNDS: usize = 100;
+const MAX_ROUNDS: usize = 1000;
 
 impl Connection {
-    pub(crate) async fn request(&self, method: &str, mut params: Value) -> Result<Value, Error> {
+    pub(crate) async fn request(&self, method: &str, params: Value) -> Result<Value, Error> {
+        parse(&self.request_as_text(method, params, None).await?)
+    }
+
+    /// A tool's result, and what its author should know if that breaks the tool's output schema.
+    pub(crate) async fn call_tool(
+        &self,
+        name: &str,
+        arguments: RawJson<'_>,
+    ) -> Result<(SharedJson, Option<String>), Error> {
+        let (tool, revision) = (
+            self.dispatcher.catalogue().tool(name).cloned(),
+            self.profile.revision,
+        );
+        let result = self
+            .request_as_text("tools/call", json!({"name": name}), Some(arguments))
+            .await?;
+        let is_checked = revision.has_structured_content()
+            && result.raw().member("isError") != Some(RawJson::trusted("true"));
+        let mismatch = tool.filter(|_| is_checked).and_then(|tool| {
+            let structured = result.raw().member("structuredContent");
+            let is_wrapped = tool.wraps_result && !revision.is_stateless();
+            tool.mismatch(structured.and_then(|json| {
+                if is_wrapped {
+                    json.member("result")
+                } else {
+                    Some(json)
+                }
+            }))
+        });
+        Ok((result, mismatch))
+    }
+
+    async fn request_as_text(
+        &self,
+        method: &str,
+        mut params: Value,
+        arguments: Option<RawJson<'_>>,
+    ) -> Result<SharedJson, Error> {
         for _ in 0..MAX_ROUNDS {
-            let mut result = self.round(method, params.clone()).await?;
-            match result["resultType"].as_str() {
+            let result = self
+                .round_as_text(method, params.clone(), arguments)
+                .await?;
+            match result
+                .raw()
+                .member("resultType")
+                .and_then(RawJson::string)
+                .as_deref()
+            {
                 Some("input_required") => {
+                    let mut result = parse(&result)?;
                     params["inputResponses"] = self.answers(&result["inputRequests"]).await?.into();
                     params["requestState"] = result["requestState"].take();
                 }
-                Some("task") => return self.follow_task(&result["taskId"]).await,
+                Some("task") => return self.follow_task(&parse(&result)?["taskId"]).await,
                 _ => return Ok(result),
             }
         }
@@ -62,7 +110,7 @@ impl Connection {
         Ok(answers)
     }
 
-    async fn follow_task(&self, id: &Value) -> Result<Value, Error> {
+    async fn follow_task(&self, id: &Value) -> Result<SharedJson, Error> {
         let (mut answered, mut status_message) = (Vec::new(), Value::Null);
         loop {
             // There is no network to spare, so this waits for the task itself and not for its poll interval.
@@ -70,13 +118,18 @@ impl Connection {
             let (tasks, own_id) =
                 tasks.ok_or_else(|| Error::internal("the server named no task"))?;
             let changed = tasks.next_change(own_id);
-            let mut task = self.round("tasks/get", json!({"taskId": id})).await?;
+            let text = self
+                .round_as_text("tasks/get", json!({"taskId": id}), None)
+                .await?;
+            let mut task = parse(&text)?;
             if task["statusMessage"] != status_message {
                 status_message = task["statusMessage"].clone();
                 self.host.notified("notifications/tasks", &task);
             }
             match task["status"].as_str() {
-                Some("completed") => return Ok(task["result"].take()),
+                Some("completed") => {
+                    return Ok(text.raw().member("result").unwrap_or(RawJson::NULL).into());
+                }
                 Some("failed") => return Err(read_error(&task["error"])),
                 Some("cancelled") => {
                     return Err(Error::cancelled("the task was cancelled"));

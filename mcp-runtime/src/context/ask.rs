@@ -16,13 +16,16 @@ use crate::support;
 use crate::{Capability, Error, Root, Sampled, Sampling};
 use mcp_runtime_schema::{self as schema, Validator};
 
+/// Among the server's state if the setting `explicit_confirmation` is on.
+pub(crate) struct ExplicitConfirmation;
+
 /// # Questions
 ///
 /// Up to revision 2025-11-25 a question is a request to the client, and the handler waits. In
 /// 2026-07-28 the handler is dropped at the question and **runs again from its start** when the
 /// answers arrive, so put effects after the last question or inside [`memo`](Self::memo).
 ///
-/// Each question has a `key` that is unique within the call. Questions joined with `join!` go out
+/// Each question has a `key`. Asking under the same key again, as in a loop, is a new question. Questions joined with `join!` go out
 /// together. Every question fails with [`ErrorKind::MissingCapability`](crate::ErrorKind::MissingCapability) if the client cannot answer
 /// its sort, and a question for the user with [`ErrorKind::Declined`](crate::ErrorKind::Declined) or
 /// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) if
@@ -85,12 +88,16 @@ impl Context {
     pub async fn confirm(&self, message: impl AsRef<str>) -> Result<(), Error> {
         let message = message.as_ref();
         let key = format!("confirm-{}", support::fingerprint(message));
-        let question = Question::form(
-            message,
-            json!({"type": "object", "properties": {}}),
-            self.revision(),
-        );
-        question::accepted(self.ask(&key, question, true).await?, message).map(drop)
+        let is_explicit = self.state::<ExplicitConfirmation>().is_ok();
+        let question = Question::confirmation(message, is_explicit, self.revision());
+        let mut answer = self.ask(&key, question, true).await?;
+        if is_explicit
+            && answer["action"] == "accept"
+            && answer["content"][question::CONFIRM_FIELD] != true
+        {
+            answer = json!({"action": "decline"});
+        }
+        question::accepted(answer, message).map(drop)
     }
 
     /// Asks the client's model.
@@ -151,14 +158,14 @@ impl Context {
                 let mut running = Step {
                     context: self,
                     counted: false,
+                    questions: Vec::new(),
                 };
                 let value = running.run(step).await?;
                 match schema::to_json(&value) {
                     Ok(json) => {
-                        self.rounds()
-                            .kept
-                            .memos
-                            .insert(key, SharedJson::trusted(json));
+                        let kept = &mut self.rounds().kept;
+                        kept.memos.insert(key, SharedJson::trusted(json));
+                        kept.spent.extend(running.questions.drain(..));
                         return Ok(value);
                     }
                     Err(cause) => cause,
@@ -213,7 +220,7 @@ impl Context {
         question: Question,
         must_have_asked: bool,
     ) -> Result<Value, Error> {
-        let key = self.full_key(key);
+        let key = self.rounds().unique(self.full_key(key));
         if let Some(answer) = self.rounds().answer(&key, must_have_asked) {
             return Ok(answer);
         }
@@ -258,6 +265,8 @@ fn read_form<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
 struct Step<'a> {
     context: &'a Context,
     counted: bool,
+    /// The keys of the questions that the step has come to.
+    questions: Vec<String>,
 }
 
 impl Step<'_> {
@@ -267,7 +276,10 @@ impl Step<'_> {
         let mut step = pin!(step);
         poll_fn(|task| {
             let stalls = self.context.rounds().stalls;
+            let reached = self.context.rounds().reached.len();
             let poll = step.as_mut().poll(task);
+            self.questions
+                .extend(self.context.rounds().reached.iter().skip(reached).cloned());
             if self.context.rounds().stalls != stalls {
                 self.release();
             }

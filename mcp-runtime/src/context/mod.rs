@@ -17,6 +17,7 @@ use http::HeaderMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub(crate) use self::ask::ExplicitConfirmation;
 pub use self::caller::Principal;
 pub(crate) use self::caller::{Caller, HttpRequest};
 pub(crate) use self::child::RoundHold;
@@ -236,9 +237,12 @@ impl Context {
             _ => self.shared.request.log_level,
         };
         if wanted.is_some_and(|wanted| level >= wanted) {
-            let data = serde_json::to_value(data).unwrap_or_else(|error| error.to_string().into());
-            self.mailbox()
-                .send_unless_full(notification::log(level, &data));
+            let data = serde_json::to_string(&data)
+                .unwrap_or_else(|error| Value::from(error.to_string()).to_string());
+            self.mailbox().send_unless_full(notification::log(
+                level,
+                RawJson::trusted(&data.replace(['\n', '\r'], " ")),
+            ));
         }
     }
 

@@ -1,8 +1,9 @@
 //! What a call has been told and still wants to know, across the rounds of revision 2026-07-28.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::time::Instant;
@@ -17,6 +18,10 @@ pub(crate) struct RoundState {
     answers: Map<String, Value>,
     pub(super) memos: IndexMap<String, SharedJson>,
     asked: Vec<String>,
+    /// The keys of the questions in memos that are complete. Later rounds skip those questions, and must not
+    /// give their answers to others.
+    #[serde(default, skip_serializing_if = "IndexSet::is_empty")]
+    pub(super) spent: IndexSet<String>,
 }
 
 #[derive(Default)]
@@ -25,6 +30,10 @@ pub(super) struct Rounds {
     /// Answers to questions that the sealed state does not show were asked.
     volunteered: Map<String, Value>,
     questions: Vec<(String, Question)>,
+    /// The key of each question that the handler has come to in this round, in order.
+    pub(super) reached: IndexSet<String>,
+    /// The last number that each of the handler's own keys was given.
+    repeats: HashMap<String, usize>,
     /// Counts the times that a question had no answer. If it rises while a memo's step is polled,
     /// that step is waiting for the client.
     pub(super) stalls: usize,
@@ -77,6 +86,23 @@ impl Rounds {
             kept,
             volunteered,
             ..Self::default()
+        }
+    }
+
+    /// A key for one question: `key` the first time, and then `key-2` and so on. Otherwise a question that is
+    /// asked in a loop would get its first answer every time.
+    pub(super) fn unique(&mut self, key: String) -> String {
+        let number = self.repeats.entry(key.clone()).or_default();
+        loop {
+            *number += 1;
+            let unique = if *number == 1 {
+                key.clone()
+            } else {
+                format!("{key}-{number}")
+            };
+            if !self.kept.spent.contains(&unique) && self.reached.insert(unique.clone()) {
+                return unique;
+            }
         }
     }
 

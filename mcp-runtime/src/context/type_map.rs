@@ -6,7 +6,7 @@ use std::sync::Arc;
 /// State without which a server must not start.
 #[derive(Clone, Copy, Debug)]
 pub struct Requirement {
-    id: TypeId,
+    pub(crate) id: TypeId,
     pub(crate) name: &'static str,
 }
 
@@ -34,8 +34,8 @@ impl TypeMap {
         value.clone().downcast().ok()
     }
 
-    pub(crate) fn meets(&self, requirement: &Requirement) -> bool {
-        self.0.iter().any(|(id, _)| *id == requirement.id)
+    pub(crate) fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.0.iter().map(|(id, _)| *id)
     }
 
     /// These values, and then `outer`'s.

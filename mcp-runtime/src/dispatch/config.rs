@@ -23,4 +23,17 @@ pub(crate) struct Identity {
     pub label: Label,
     pub website: Option<String>,
     pub instructions: Option<String>,
+    pub merged_instructions: Vec<String>,
+}
+
+impl Identity {
+    pub(crate) fn all_instructions(&self) -> Option<String> {
+        let all = Vec::from_iter(
+            self.instructions
+                .iter()
+                .chain(&self.merged_instructions)
+                .map(String::as_str),
+        );
+        (!all.is_empty()).then(|| all.join("\n\n"))
+    }
 }

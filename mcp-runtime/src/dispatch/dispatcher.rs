@@ -16,7 +16,7 @@ use super::slots::{ProtocolExtension, ShutdownHook, TaskRunner};
 use super::subscribe::Subscriptions;
 use super::{batch, complete};
 use crate::catalogue::{Catalogue, Directory};
-use crate::context::TypeMap;
+use crate::context::{ExplicitConfirmation, TypeMap};
 use crate::protocol::envelope::{self, Message};
 use crate::protocol::method::{self, Method};
 use crate::protocol::result::ServerResult;
@@ -51,7 +51,10 @@ impl Dispatcher {
             slots,
         } = config;
         states.insert(handle.clone());
-        handle.catalogue().check_state(&states)?;
+        if settings.explicit_confirmation {
+            states.insert(ExplicitConfirmation);
+        }
+        handle.start(&states)?;
 
         let (settings, notifier) = (Arc::new(settings), handle.notifier().clone());
         let directory = Arc::new(Directory::new(
@@ -221,6 +224,13 @@ impl Dispatcher {
 
     pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
         self.directory.catalogue()
+    }
+
+    /// Leaves the checking of results to a client in this process, so that a mismatch is told once.
+    pub(crate) fn leave_checking_results_to_client(&self) {
+        self.calls
+            .checks_results
+            .store(false, std::sync::atomic::Ordering::Relaxed);
     }
 
     pub(crate) fn notifier(&self) -> &Arc<Notifier> {

@@ -85,8 +85,8 @@ impl Lifecycle {
         revision: Revision,
     ) -> Value {
         result["capabilities"] = capabilities.to_json(&self.extension_ids, revision);
-        if let Some(instructions) = &self.identity.instructions {
-            result["instructions"] = instructions.as_str().into();
+        if let Some(instructions) = self.identity.all_instructions() {
+            result["instructions"] = instructions.into();
         }
         result
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use crate::protocol::json;
 use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::support::BoxFuture;
 use crate::{Context, Error, PromptResult, ResourceContents, ToolResult};
@@ -73,7 +74,17 @@ impl Call {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(
             self.arguments.raw().as_str(),
         ))
-        .map_err(|error| Error::invalid_arguments(format_args!("invalid arguments: {error}")))
+        .map_err(|error| {
+            let path = if error.path().iter().len() == 0 {
+                String::new()
+            } else {
+                format!("{}: ", error.path())
+            };
+            Error::invalid_arguments(format_args!(
+                "invalid arguments: {path}{}",
+                json::cause(error.inner())
+            ))
+        })
     }
 }
 

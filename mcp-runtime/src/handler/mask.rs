@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Middleware;
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 /// What `Server::mask_errors` was given.
 #[derive(Clone)]
@@ -11,10 +11,10 @@ pub(crate) struct Mask(pub Arc<dyn Fn(&Error) -> String + Send + Sync>);
 
 impl Mask {
     pub(crate) fn apply(&self, name: &str, error: Error) -> Error {
-        if error.kind() != ErrorKind::Failed {
+        if !error.is_maskable() {
             return error;
         }
-        tracing::warn!(name, %error, "a call failed");
+        tracing::warn!(name, error = %error.with_causes(), "a call failed");
         Error::new((self.0)(&error))
     }
 

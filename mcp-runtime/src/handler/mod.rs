@@ -11,6 +11,7 @@ mod mask;
 mod prompt;
 pub(crate) mod registry;
 mod resource;
+pub(crate) mod service;
 mod tool;
 mod verdict;
 
@@ -18,7 +19,9 @@ pub use self::call::{Call, CallKind, Next, Outcome};
 pub(crate) use self::call::{Handler, Middleware, Running, typed_handler};
 pub(crate) use self::convert::Sealed;
 pub use self::convert::{IntoPrompt, IntoResource, IntoTool};
-pub(crate) use self::item::{Completer, Item, ResourceOptions, TaskSupport, ToolOptions};
+pub(crate) use self::item::{
+    Completer, Inherited, Item, ResourceOptions, Source, TaskSupport, ToolOptions,
+};
 pub(crate) use self::mask::Mask;
 pub use self::prompt::Prompt;
 pub use self::resource::Resource;

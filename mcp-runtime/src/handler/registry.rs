@@ -1,7 +1,8 @@
-//! Finds the definition of an annotated function, or the handlers of a service.
+//! Finds the annotated functions of a program.
 //!
 //! Every function has a type of its own, and the linker gathers one [`RegistryEntry`] for each attribute. That
-//! is only an index: a handler is served when it is named, never because it is linked.
+//! is only an index: a handler is served when it is named or its own crate calls `server!`, never because it
+//! is linked.
 
 #![allow(
     missing_docs,
@@ -9,7 +10,7 @@
     reason = "it is public only for generated code"
 )]
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 use super::{CallKind, Item};
@@ -17,125 +18,171 @@ use super::{CallKind, Item};
 /// An item, or the mistake in its definition.
 pub struct Defined(pub(crate) Result<Item, String>);
 
+impl Defined {
+    /// Records which function or service the item comes from.
+    pub(super) fn owned_by(mut self, key: TypeId, owner: &'static str) -> Self {
+        if let Ok(Item {
+            source: Some(source),
+            ..
+        }) = &mut self.0
+        {
+            (source.key, source.owner) = (key, owner);
+        }
+        self
+    }
+}
+
+/// Where a macro was written.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub module: &'static str,
+    pub place: (&'static str, u32, u32),
+    /// A package's library, binary and tests may have one name, and so may two versions of a library.
+    pub version: Option<&'static str>,
+    pub is_binary: bool,
+    pub is_test: bool,
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __origin {
+    () => {
+        $crate::__private::Origin {
+            module: ::core::module_path!(),
+            place: (::core::file!(), ::core::line!(), ::core::column!()),
+            version: ::core::option_env!("CARGO_PKG_VERSION"),
+            is_binary: ::core::option_env!("CARGO_BIN_NAME").is_some(),
+            is_test: ::core::cfg!(test),
+        }
+    };
+}
+
+impl Origin {
+    pub(crate) fn crate_name(&self) -> &'static str {
+        self.module.split("::").next().unwrap_or_default()
+    }
+
+    fn is_in_crate_of(&self, other: &Self) -> bool {
+        let identity = |it: &Self| (it.crate_name(), it.version, it.is_binary, it.is_test);
+        identity(self) == identity(other)
+    }
+}
+
 #[linkme::distributed_slice]
 pub static REGISTRY: [RegistryEntry];
 
 pub struct RegistryEntry {
     key: TypeId,
-    source: Source,
+    name: fn() -> &'static str,
+    origin: Origin,
+    subject: Subject,
 }
 
-type AnyService = Arc<dyn Any + Send + Sync>;
+pub(super) type DefineMore = fn(Arc<dyn Any + Send + Sync>, &mut Vec<Defined>);
 
-enum Source {
+pub(super) enum Subject {
     Function(fn() -> Defined),
-    /// A `#[service(extend)]` block, and where it was written.
-    Extension(fn(AnyService, &mut Vec<Defined>), (&'static str, u32)),
+    Service,
+    /// A `#[service(extend)]` block.
+    Extension(DefineMore),
 }
 
 impl RegistryEntry {
-    pub const fn function<F: 'static>(_: &F, define: fn() -> Defined) -> Self {
+    pub const fn function<F: 'static>(_: &F, define: fn() -> Defined, origin: Origin) -> Self {
+        Self::of::<F>(Subject::Function(define), origin)
+    }
+
+    pub(super) const fn of<T: 'static>(subject: Subject, origin: Origin) -> Self {
         Self {
-            key: TypeId::of::<F>(),
-            source: Source::Function(define),
+            key: TypeId::of::<T>(),
+            name: type_name::<T>,
+            origin,
+            subject,
         }
     }
 
-    pub const fn extension<S: Service + Extension<Block>, Block>(
-        file: &'static str,
-        line: u32,
-    ) -> Self {
-        let define = |service: AnyService, items: &mut Vec<Defined>| {
-            if let Ok(service) = service.downcast::<S>() {
-                <S as Extension<Block>>::define(&service, items);
-            }
+    fn define_function(&self) -> Option<Defined> {
+        let Subject::Function(define) = self.subject else {
+            return None;
         };
-        Self {
-            key: TypeId::of::<S>(),
-            source: Source::Extension(define, (file, line)),
-        }
+        Some(define().owned_by(self.key, self.origin.module))
     }
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a service",
-    label = "no `impl` block of this type has `#[service]`",
-    note = "put `#[service]` on the block that holds its tools, and `#[service(extend)]` on any further block"
-)]
-pub trait Service: Send + Sync + 'static {
-    fn define(service: &Arc<Self>, items: &mut Vec<Defined>);
+/// The linker's order may change from build to build, and a listing should not.
+fn in_source_order(wanted: &dyn Fn(&RegistryEntry) -> bool) -> Vec<&'static RegistryEntry> {
+    let mut entries: Vec<_> = REGISTRY.iter().filter(|entry| wanted(entry)).collect();
+    entries.sort_unstable_by_key(|entry| (entry.origin.place, (entry.name)()));
+    entries
 }
 
-/// One handler of a block. Each has a function of its own, so that editing one method does not make the
-/// compiler check the code of all the others again.
-pub trait Method<Block, const INDEX: usize> {
-    fn define(service: &Arc<Self>) -> Defined;
+/// The further blocks of the service whose type has this id.
+pub(super) fn extensions(key: TypeId) -> impl Iterator<Item = DefineMore> {
+    let entries = in_source_order(&|entry| entry.key == key).into_iter();
+    entries.filter_map(|entry| match entry.subject {
+        Subject::Extension(define) => Some(define),
+        _ => None,
+    })
 }
 
-/// A further block of a service. Each has a `Block` type of its own.
-pub trait Extension<Block> {
-    fn define(service: &Arc<Self>, items: &mut Vec<Defined>);
-}
-
-/// A value whose type has a `#[service]` block, or an `Arc` of one. `M` is inferred.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a service",
-    label = "no `impl` block of this type has `#[service]`",
-    note = "put `#[service]` on the block that holds its tools, and pass the value itself or an `Arc` of it"
-)]
-pub trait IntoService<M> {
-    fn into_items(self) -> Vec<Defined>;
-}
-
-pub enum Owned {}
-pub enum Shared {}
-
-#[diagnostic::do_not_recommend]
-impl<S: Service> IntoService<Owned> for S {
-    fn into_items(self) -> Vec<Defined> {
-        IntoService::<Shared>::into_items(Arc::new(self))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<S: Service> IntoService<Shared> for Arc<S> {
-    fn into_items(self) -> Vec<Defined> {
-        let mut items = Vec::new();
-        S::define(&self, &mut items);
-        extend(&(self as AnyService), TypeId::of::<S>(), items)
-    }
-}
-
-/// Appends the handlers of a service's further blocks.
-fn extend(service: &AnyService, key: TypeId, mut items: Vec<Defined>) -> Vec<Defined> {
-    let extension = |source: &Source| match source {
-        Source::Extension(define, place) => Some((*place, *define)),
-        Source::Function(_) => None,
+/// The annotated free functions in `module` and below it, in the crate of `caller`. Those of the caller's
+/// own file come first.
+pub(crate) fn scan(caller: &Origin, module: &str) -> Vec<(Origin, Defined)> {
+    let is_inside = |origin: &Origin| {
+        let rest = origin.module.strip_prefix(module);
+        origin.is_in_crate_of(caller)
+            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
     };
-    let mut extensions: Vec<_> = sources(key).filter_map(extension).collect();
-    // The linker's order may change from build to build, and a listing should not.
-    extensions.sort_unstable_by_key(|(place, _)| *place);
-    for (_, define) in extensions {
-        define(service.clone(), &mut items);
-    }
-    items
+    let entries = in_source_order(&|entry| is_inside(&entry.origin)).into_iter();
+    let (own, others): (Vec<_>, Vec<_>) =
+        entries.partition(|entry| entry.origin.place.0 == caller.place.0);
+    own.into_iter()
+        .chain(others)
+        .filter_map(|entry| Some((entry.origin, entry.define_function()?)))
+        .collect()
 }
 
-fn sources(key: TypeId) -> impl Iterator<Item = &'static Source> {
-    REGISTRY
-        .iter()
-        .filter(move |entry| entry.key == key)
-        .map(|entry| &entry.source)
+/// Why [`scan`] may have found nothing.
+pub(crate) fn advice_on_empty_scan(caller: &Origin) -> String {
+    let Some(entry) = in_source_order(&|_| true).into_iter().next() else {
+        return "mark a function with `#[tool]`, `#[resource]` or `#[prompt]`".to_owned();
+    };
+    let name = (entry.name)();
+    match entry.subject {
+        Subject::Function(_) if entry.origin.is_in_crate_of(caller) => {
+            format!("`{name}` is in another module; `server!()` takes the whole crate")
+        }
+        Subject::Function(_) => format!(
+            "`{name}` is in another crate, and a package's library and binary are two crates; call `server!()` there, or add it by name"
+        ),
+        _ => format!("`{name}` is a service, which needs a value; add it with `.service(…)`"),
+    }
+}
+
+/// A note for each annotated function and service of the program's own crate that is not served.
+pub(crate) fn unserved(is_served: &dyn Fn(TypeId) -> bool) -> Vec<String> {
+    let entries = in_source_order(&|entry| entry.origin.is_binary && !is_served(entry.key));
+    let note = |entry: &RegistryEntry| {
+        let ((file, line, _), name) = (entry.origin.place, (entry.name)());
+        let cure = match entry.subject {
+            Subject::Function(_) => "add it by name, or start from `server!()`",
+            Subject::Service => "add a value of it with `.service(…)`",
+            Subject::Extension(_) => return None,
+        };
+        Some(format!("{file}:{line}: `{name}` is not served; {cure}"))
+    };
+    entries.into_iter().filter_map(note).collect()
 }
 
 /// The item of this kind that an attribute made of the function whose type has this id and name.
 pub(super) fn function(kind: CallKind, key: TypeId, name: &str) -> Defined {
     let mut other = None;
-    for source in sources(key) {
-        let Source::Function(define) = source else {
-            continue;
-        };
-        match define() {
+    for defined in REGISTRY
+        .iter()
+        .filter(|entry| entry.key == key)
+        .filter_map(RegistryEntry::define_function)
+    {
+        match defined {
             Defined(Ok(item)) if item.kind != kind => other = Some(item.kind.noun()),
             found => return found,
         }

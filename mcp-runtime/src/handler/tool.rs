@@ -63,6 +63,13 @@ impl Tool {
         Self::new("", Value::Null, handler).described_by(definition)
     }
 
+    /// Adds an older name, by which the tool can still be called. It is not listed.
+    #[must_use]
+    pub fn alias(mut self, name: impl Into<String>) -> Self {
+        self.item.tool.aliases.push(name.into());
+        self
+    }
+
     /// Publishes the schema of the tool's structured content, as written.
     #[must_use]
     pub fn output_schema(mut self, schema: Value) -> Self {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{self, Visitor};
 
+use crate::protocol::json;
 use crate::{Call, Error};
 use mcp_runtime_schema::json::{RawJson, Reader};
 
@@ -84,11 +85,6 @@ impl Unreadable {
     }
 
     fn at(path: &serde_path_to_error::Path, error: &serde_json::Error) -> Self {
-        // A position in our slice of the message would mean nothing to the sender.
-        let (reason, position) = (
-            error.to_string(),
-            format!(" at line {} column {}", error.line(), error.column()),
-        );
         let path = if path.iter().len() == 0 {
             String::new()
         } else {
@@ -96,7 +92,7 @@ impl Unreadable {
         };
         Self {
             path,
-            reason: reason.strip_suffix(&position).unwrap_or(&reason).to_owned(),
+            reason: json::cause(error),
         }
     }
 
@@ -143,7 +139,7 @@ impl<'de> de::Deserializer<'de> for Absent {
     type Error = de::value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-        Err(de::Error::custom("absent"))
+        Err(de::Error::missing_field(""))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {

@@ -1,5 +1,7 @@
 //! Gathers what an attribute says about a handler, and builds the runtime's item from it.
 
+use std::any::TypeId;
+use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,10 +10,10 @@ use serde_json::Value;
 use super::blocking::{Running, drive};
 use super::field::Field;
 use super::hooks::{self, Request};
-use super::input_schema;
 use super::returns::Shape;
+use super::{describe, input_schema};
 use crate::handler::registry::Defined;
-use crate::handler::{Handler, Item, ResourceOptions, TaskSupport, ToolOptions};
+use crate::handler::{Handler, Item, ResourceOptions, Source, TaskSupport, ToolOptions};
 use crate::protocol::listing::Label;
 use crate::protocol::rpc_error;
 use crate::{Call, CallKind, Error, Icon, Outcome, ResourceContents, ResourceLink, Role, Verdict};
@@ -37,12 +39,14 @@ impl TasksFeature for Task {
     }
 }
 
-#[derive(Default)]
 pub struct Definition {
     label: Label,
+    function: &'static str,
+    location: &'static Location<'static>,
+    docs: Option<&'static str>,
     fields: Vec<Field>,
     meta: Option<Value>,
-    scope: Option<&'static str>,
+    scopes: Vec<String>,
     timeout: Option<Duration>,
     blocking: bool,
     input_schema: Option<Value>,
@@ -61,18 +65,28 @@ macro_rules! setters {
 }
 
 impl Definition {
-    pub fn new<const N: usize>(name: &str, fields: [Field; N]) -> Self {
-        Self::of(name, fields.into())
+    #[track_caller]
+    pub fn new<const N: usize>(name: &'static str, fields: [Field; N]) -> Self {
+        Self::of(name, fields.into(), Location::caller())
     }
 
-    fn of(name: &str, fields: Vec<Field>) -> Self {
+    fn of(name: &'static str, fields: Vec<Field>, location: &'static Location<'static>) -> Self {
         Self {
             label: Label {
                 name: name.to_owned(),
                 ..Label::default()
             },
+            function: name,
+            location,
+            docs: None,
             fields,
-            ..Self::default()
+            meta: None,
+            scopes: Vec::new(),
+            timeout: None,
+            blocking: false,
+            input_schema: None,
+            tool: ToolOptions::default(),
+            resource: ResourceOptions::default(),
         }
     }
 
@@ -81,7 +95,10 @@ impl Definition {
         description(description: impl Into<String>) => this.label.description = Some(description.into());
         icon(icon: impl Into<Icon>) => this.label.icons.push(icon.into());
         meta(meta: Value) => this.meta = Some(meta);
-        scope(scope: &'static str) => this.scope = Some(scope);
+        scope(scope: &str) => this.scopes.push(scope.to_owned());
+        function(name: &'static str) => this.function = name;
+        docs(comment: &'static str) => this.docs = Some(comment);
+        alias(name: &str) => this.tool.aliases.push(name.to_owned());
         timeout_ms(millis: u64) => this.timeout = Some(Duration::from_millis(millis));
         blocking() => this.blocking = true;
 
@@ -136,10 +153,8 @@ impl Definition {
     }
 
     fn into_tool(mut self, shape: Shape, run: Boxed<Outcome>) -> Defined {
-        if let Shape::Structured(schema) = shape {
-            self.tool
-                .output_schema
-                .get_or_insert_with(|| Arc::new(schema));
+        if let (Shape::Structured(schema), None) = (shape, &self.tool.output_schema) {
+            (self.tool.output_schema, self.tool.is_output_derived) = (Some(Arc::new(schema)), true);
         }
         self.define(CallKind::Tool, run)
     }
@@ -167,7 +182,26 @@ impl Definition {
     }
 
     fn into_item(mut self, kind: CallKind, run: Boxed<Outcome>) -> Result<Item, String> {
-        let derived_schema = input_schema::of(&self.fields)?;
+        let mut derived_schema = input_schema::of(&self.fields)?;
+        if let Some(comment) = self.docs {
+            let schema = self.input_schema.is_none().then_some(&mut derived_schema);
+            self.label.description = describe::from_docs(comment, &self.fields, schema);
+        }
+        let source = Source {
+            // The registry knows these two.
+            key: TypeId::of::<()>(),
+            owner: "",
+            function: self.function,
+            location: self.location,
+            probe: input_schema::probe(&self.fields),
+            is_documented: self.docs.is_some(),
+            has_links: self.docs.is_some_and(|comment| comment.contains('['))
+                || [&derived_schema]
+                    .into_iter()
+                    .chain(self.tool.output_schema.as_deref())
+                    .any(describe::has_brackets),
+            scanned: None,
+        };
         match self.meta {
             Some(Value::Object(meta)) => self.label.meta = meta,
             Some(other) => return Err(format!("`meta` must be a JSON object, and is {other}")),
@@ -179,13 +213,11 @@ impl Definition {
             run.into()
         };
         let completer = |field: &Field| Some((field.name.to_owned(), field.completer.clone()?));
+        let schema = self.input_schema.take();
         Ok(Item {
-            kind,
             label: self.label,
-            derived: self.input_schema.is_none(),
-            schema: Arc::new(self.input_schema.unwrap_or(derived_schema)),
-            handler,
-            scope: self.scope.map(str::to_owned),
+            derived: schema.is_none(),
+            scope: (!self.scopes.is_empty()).then(|| self.scopes.join(" ")),
             timeout: self.timeout,
             completers: self.fields.iter().filter_map(completer).collect(),
             requirements: self
@@ -193,12 +225,26 @@ impl Definition {
                 .iter()
                 .filter_map(|field| field.requirement)
                 .collect(),
-            states: None,
-            middleware: Vec::new(),
+            source: Some(source),
+            warnings: self.fields.iter().filter_map(rmcp_warning).collect(),
             tool: self.tool,
             resource: self.resource,
+            ..Item::new(
+                kind,
+                String::new(),
+                schema.unwrap_or(derived_schema),
+                handler,
+            )
         })
     }
+}
+
+/// rmcp's own type has the traits of an argument, so it compiles, and hides its fields in one argument.
+fn rmcp_warning(field: &Field) -> Option<String> {
+    let name = field.schemas.filter(|_| !field.flatten)?.type_name;
+    (name.starts_with("rmcp::") && name.contains("::Parameters<")).then(|| {
+        format!("`{}` is one argument, since it is rmcp's `Parameters<T>`; take the `T` with `#[param(flatten)]`", field.name)
+    })
 }
 
 /// `None` is "not found".

@@ -1,6 +1,10 @@
 //! One parameter's description, with its Rust type erased.
 
+use mcp_runtime_schema::docs;
+use mcp_runtime_schema::json::RawJson;
+use mcp_runtime_schema::probe::{Trace, trace};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::arguments::Unreadable;
@@ -14,6 +18,9 @@ pub(super) struct Schemas {
     /// May be a `$ref`.
     pub referenced: fn(&mut SchemaGenerator) -> Schema,
     pub inline: fn(&mut SchemaGenerator) -> Schema,
+    /// Shows what the type does with a value, if serde reads it.
+    pub trace: Option<fn(RawJson<'_>) -> Trace>,
+    pub type_name: &'static str,
 }
 
 impl Schemas {
@@ -21,6 +28,15 @@ impl Schemas {
         Self {
             referenced: SchemaGenerator::subschema_for::<T>,
             inline: T::json_schema,
+            trace: None,
+            type_name: std::any::type_name::<T>(),
+        }
+    }
+
+    pub(super) fn read_by<T: DeserializeOwned>(self) -> Self {
+        Self {
+            trace: Some(trace::<T>),
+            ..self
         }
     }
 }
@@ -28,6 +44,9 @@ impl Schemas {
 #[derive(Default)]
 pub struct Field {
     pub(super) name: &'static str,
+    /// The variable's name, if clients see another.
+    pub(super) binding: Option<&'static str>,
+    pub(super) aliases: Vec<&'static str>,
     /// `None` for an injected parameter.
     pub(super) schemas: Option<Schemas>,
     pub(super) requirement: Option<Requirement>,
@@ -55,8 +74,9 @@ impl Field {
         }
     }
 
-    pub(super) fn injected(requirement: Option<Requirement>) -> Self {
+    pub(super) fn injected(name: &'static str, requirement: Option<Requirement>) -> Self {
         Self {
+            name,
             requirement,
             ..Default::default()
         }
@@ -82,6 +102,22 @@ impl Field {
             description: Some(description.into()),
             ..self
         }
+    }
+
+    pub fn docs(self, comment: &str) -> Self {
+        self.description(docs::prose(comment))
+    }
+
+    pub fn binding(self, binding: &'static str) -> Self {
+        Self {
+            binding: Some(binding),
+            ..self
+        }
+    }
+
+    pub fn alias(mut self, alias: &'static str) -> Self {
+        self.aliases.push(alias);
+        self
     }
 
     pub fn default(self, default: Option<Value>) -> Self {

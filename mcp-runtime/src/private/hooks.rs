@@ -25,7 +25,7 @@ pub(super) fn run<T: Send + 'static>(
     note = "it takes what was typed so far as a `&str`, and may take a `&Context` too; a method starts with `&self`"
 )]
 pub trait Complete<'a, S, Shape, R> {
-    fn call(self, service: &'a S, request: &'a Request) -> R;
+    fn call(self, service: S, request: &'a Request) -> R;
 }
 
 #[diagnostic::on_unimplemented(
@@ -34,32 +34,45 @@ pub trait Complete<'a, S, Shape, R> {
     note = "it takes nothing, or a `&Context`; a method starts with `&self`"
 )]
 pub trait List<'a, S, Shape, R> {
-    fn call(self, service: &'a S, request: &'a Request) -> R;
+    fn call(self, service: S, request: &'a Request) -> R;
 }
 
 pub enum This {}
+pub enum ThisMut {}
 pub enum Typed {}
 pub enum Caller {}
 
 macro_rules! signatures {
-    ($hook:ident: $(($($part:ident),*))*) => {$(
+    ($hook:ident for $lent:ty: $(($($part:ident),*))*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, S: 'a, R, F: FnOnce($(signatures!(@type $part 'a S)),*) -> R> $hook<'a, S, ($($part,)*), R> for F {
-            fn call(self, _service: &'a S, _request: &'a Request) -> R {
+        impl<'a, S: 'a, R, F: FnOnce($(signatures!(@type $part 'a S)),*) -> R> $hook<'a, $lent, ($($part,)*), R> for F {
+            fn call(self, _service: $lent, _request: &'a Request) -> R {
                 self($(signatures!(@value $part _service _request)),*)
             }
         }
     )*};
     (@type This $a:lifetime $service:ident) => { &$a $service };
+    (@type ThisMut $a:lifetime $service:ident) => { &$a mut $service };
     (@type Typed $a:lifetime $service:ident) => { &$a str };
     (@type Caller $a:lifetime $service:ident) => { &$a Context };
-    (@value This $service:ident $request:ident) => { $service };
     (@value Typed $service:ident $request:ident) => { &$request.typed };
     (@value Caller $service:ident $request:ident) => { &$request.context };
+    (@value $this:ident $service:ident $request:ident) => { $service };
 }
 
-signatures!(Complete: (Typed) (Typed, Caller) (Caller, Typed) (This, Typed) (This, Typed, Caller) (This, Caller, Typed));
-signatures!(List: () (Caller) (This) (This, Caller));
+signatures!(Complete for &'a S:
+    (Typed) (Typed, Caller) (Caller, Typed)
+    (This, Typed) (This, Typed, Caller) (This, Caller, Typed)
+);
+signatures!(List for &'a S: () (Caller) (This) (This, Caller));
+
+// An exclusive service is lent whole.
+signatures!(Complete for &'a mut S:
+    (Typed) (Typed, Caller) (Caller, Typed)
+    (This, Typed) (This, Typed, Caller) (This, Caller, Typed)
+    (ThisMut, Typed) (ThisMut, Typed, Caller) (ThisMut, Caller, Typed)
+);
+signatures!(List for &'a mut S: () (Caller) (This) (This, Caller) (ThisMut) (ThisMut, Caller));
 
 /// Probes whether a function is `async`.
 pub enum Asyncness {}

@@ -1,10 +1,15 @@
 //! The exact schema of a handler's arguments, from the descriptions of its parameters.
 
-use mcp_runtime_schema::definition_name;
+use std::sync::Arc;
+
+use mcp_runtime_schema::json::RawJson;
+use mcp_runtime_schema::probe::{self, Probe, Trace};
+use mcp_runtime_schema::{definition_name, tidy};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
+use super::arguments;
 use super::field::Field;
 
 type Keywords = Map<String, Value>;
@@ -19,17 +24,65 @@ pub(super) fn of(fields: &[Field]) -> Result<Value, String> {
         let Some(schemas) = field.schemas else {
             continue;
         };
+        let generate = if field.flatten {
+            schemas.inline
+        } else {
+            schemas.referenced
+        };
+        let known = generator.definitions().len();
+        let mut schema = generate(&mut generator).to_value();
+        generator
+            .definitions_mut()
+            .values_mut()
+            .skip(known)
+            .chain([&mut schema])
+            .for_each(tidy);
+        if let Some(trace) = schemas.trace {
+            probe::correct(&mut schema, generator.definitions_mut(), trace);
+        }
         let added = if field.flatten {
-            let schema = (schemas.inline)(&mut generator).to_value();
             root.flatten(schema, &generator)
         } else {
-            let schema = (schemas.referenced)(&mut generator).to_value();
             property(field, schema, &generator)
                 .and_then(|schema| root.add(field.name, schema.into(), field.required))
         };
         added.map_err(|reason| format!("parameter `{}`: {reason}", field.name))?;
     }
     Ok(root.finish(generator.take_definitions(true)))
+}
+
+/// Reads the parameter that the first of some arguments belongs to.
+pub(super) fn probe(fields: &[Field]) -> Probe {
+    let (mut named, mut flattened) = (Vec::new(), Vec::new());
+    for field in fields {
+        match field.schemas {
+            Some(schemas) if field.flatten => flattened.extend(schemas.trace),
+            Some(schemas) => named.push((field.name, field.aliases.clone(), schemas.trace)),
+            None => {}
+        }
+    }
+    Probe(Arc::new(move |arguments| {
+        let (first, value) = arguments
+            .first_member()
+            .unwrap_or(("".into(), RawJson::NULL));
+        for (name, aliases, trace) in &named {
+            if aliases.contains(&&*first) {
+                return Trace::duplicate(name);
+            } else if *name == first {
+                return trace.map_or_else(Trace::default, |trace| trace(value));
+            }
+        }
+        let taken: Vec<_> = named.iter().map(|(name, ..)| Some(*name)).collect();
+        let read = |trace: &fn(RawJson<'_>) -> Trace| {
+            Some(trace(RawJson::trusted(
+                &arguments::rest(arguments, &taken).ok()?,
+            )))
+        };
+        flattened
+            .iter()
+            .filter_map(read)
+            .fold(Trace::default(), Trace::then)
+    }))
 }
 
 #[derive(Default)]

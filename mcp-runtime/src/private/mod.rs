@@ -8,6 +8,7 @@
 mod arguments;
 mod blocking;
 mod definition;
+mod describe;
 mod entry_point;
 mod field;
 mod hooks;
@@ -16,6 +17,7 @@ mod param;
 mod probe;
 mod refusals;
 mod returns;
+mod uri;
 
 pub use std::sync::Arc;
 pub use std::vec::Vec;
@@ -28,9 +30,14 @@ pub use self::definition::{Definition, Task, bind, boxed, refusal};
 pub use self::entry_point::{IntoServer, main, main_without_args, may_block};
 pub use self::hooks::{Complete, List, asyncness};
 pub use self::param::{
-    argument, header, holding_reference, not_in_template, text, undescribed, unnamed,
+    argument, header, holding_reference, not_in_template, rmcp, text, undescribed, unnamed,
+    unnamed_wrapper, wrapper,
 };
 pub use self::refusals::TypeCheck;
 pub use self::returns::{never, returned, returned_by, returns};
-pub use crate::handler::registry::{Defined, Extension, Method, REGISTRY, RegistryEntry, Service};
+pub use self::uri::{fill_template, variable};
+pub use crate::__origin as origin;
+pub use crate::handler::registry::{Defined, Origin, REGISTRY, RegistryEntry};
+pub use crate::handler::service::{ExclusiveService, Extension, Lock, Method, Service};
+pub use crate::server::scan;
 pub use crate::{Call, Role, Verdict};

@@ -49,7 +49,7 @@ macro_rules! mistakes {
 }
 
 mistakes! {
-    Argument TextArgument Described Readable Lendable Sent Named InTemplate Owned Header
+    Argument TextArgument Described Readable Lendable Sent Named Unwrapped InTemplate Owned Header
     ToolOutput Present ResourceOutput PromptOutput Suggestions Instances Outermost HandlerError NotOptional
 }
 
@@ -72,7 +72,8 @@ pub trait TextArgument {}
     message = "`{Self}` has no JSON Schema",
     label = "clients must be told what this looks like",
     note = "add `#[derive(schemars::JsonSchema)]` to the type, from schemars 1 (a derive from schemars 0.8 does not count)",
-    note = "for another crate's type, turn on that crate's feature in schemars, such as `chrono04` or `uuid1`"
+    note = "for another crate's type, turn on that crate's feature in schemars, such as `chrono04` or `uuid1`",
+    note = "to do without a schema, wrap the type in `mcp_runtime::Json`; for bytes, use `mcp_runtime::Base64`"
 )]
 pub trait Described {}
 
@@ -104,6 +105,13 @@ pub trait Sent {}
     note = "add `#[param(rename = \"..\")]`, or `#[param(flatten)]` to make each field an argument"
 )]
 pub trait Named {}
+
+#[diagnostic::on_unimplemented(
+    message = "rmcp's `Parameters` is not needed here",
+    label = "take the type inside it",
+    note = "write `#[param(flatten)] args: Args`, which makes each field an argument"
+)]
+pub trait Unwrapped {}
 
 #[diagnostic::on_unimplemented(
     message = "nothing supplies this `{Self}` parameter",

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::json::RawJson;
 use super::method::Method;
+use super::notification::Change;
 use super::revision::Revision;
 use crate::{Error, ErrorKind};
 
@@ -109,6 +110,19 @@ impl ServerCapabilities {
             Method::Complete => self.completes(),
             _ => true,
         }
+    }
+
+    /// A change to each list that the server has.
+    pub(crate) fn lists(self) -> Vec<Change> {
+        let lists = [
+            (self.tools, Change::Tools),
+            (self.resources, Change::Resources),
+            (self.prompts, Change::Prompts),
+        ];
+        lists
+            .into_iter()
+            .filter_map(|(has, list)| has.then_some(list))
+            .collect()
     }
 
     fn completes(self) -> bool {

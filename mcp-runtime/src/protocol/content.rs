@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::blob::Blob;
 use super::json::{self, Object, RawJson};
 use super::metadata::{Annotations, Meta};
 use super::resource::{ResourceContents, ResourceLink};
 use super::revision::Revision;
 use super::shared::SharedStr;
+use crate::Base64;
 
 /// One piece of a result or a message: text, an [`Image`], [`Audio`], an embedded resource or a
 /// [`ResourceLink`]. Strings and those types convert into it.
@@ -180,14 +180,14 @@ macro_rules! media {
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(rename_all = "camelCase")]
         pub struct $name {
-            data: Blob,
+            data: Base64,
             mime_type: String,
         }
 
         impl $name {
             /// From a file's bytes and its MIME type. The runtime does the Base64 encoding.
             pub fn new(bytes: impl Into<Vec<u8>>, mime_type: impl Into<String>) -> Self {
-                Self { data: Blob(bytes.into()), mime_type: mime_type.into() }
+                Self { data: Base64(bytes.into()), mime_type: mime_type.into() }
             }
 
             /// The file's bytes.

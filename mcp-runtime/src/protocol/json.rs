@@ -111,3 +111,36 @@ pub(crate) fn write(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
 pub(crate) fn into_string(written: Vec<u8>) -> String {
     String::from_utf8(written).unwrap_or_default()
 }
+
+/// Why a part of a message could not be read. A position in that part would mean nothing to the sender.
+pub(crate) fn cause(error: &serde_json::Error) -> String {
+    let (text, position) = (
+        error.to_string(),
+        format!(" at line {} column {}", error.line(), error.column()),
+    );
+    match text.strip_suffix(&position).unwrap_or(&text) {
+        cause if cause.ends_with("hex escape") && !error.is_data() => {
+            "it has half of a surrogate pair (\\uD800 to \\uDFFF), as when text is cut in the middle of an emoji".to_owned()
+        }
+        cause => cause.to_owned(),
+    }
+}
+
+/// Escapes the line breaks that JSON allows in a string, since some clients split lines at them.
+pub(crate) fn escape_line_breaks(message: &mut Vec<u8>) {
+    const BREAKS: [(char, &str); 3] = [
+        ('\u{85}', "\\u0085"),
+        ('\u{2028}', "\\u2028"),
+        ('\u{2029}', "\\u2029"),
+    ];
+    if message.is_ascii() {
+        return;
+    }
+    for (line_break, escape) in BREAKS {
+        if memchr::memmem::find(message, line_break.encode_utf8(&mut [0; 4]).as_bytes()).is_some() {
+            *message = String::from_utf8_lossy(message)
+                .replace(line_break, escape)
+                .into_bytes();
+        }
+    }
+}

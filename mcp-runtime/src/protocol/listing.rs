@@ -1,5 +1,7 @@
 //! How the server and its items are described to each revision.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -66,9 +68,20 @@ pub(crate) fn tool(
     if !revision.has_rich_metadata() {
         hints.title = label.title.clone().or(hints.title);
     }
+    let fit = |schema| {
+        if revision.has_boolean_properties() {
+            Cow::Borrowed(schema)
+        } else {
+            Cow::Owned(schema::without_boolean_properties(schema))
+        }
+    };
+    let output = output.map(fit);
     item(label, revision, |tool| {
-        tool.field("inputSchema", input);
-        match output.filter(|_| revision.has_structured_content()) {
+        tool.field("inputSchema", &*fit(input));
+        match output
+            .as_deref()
+            .filter(|_| revision.has_structured_content())
+        {
             Some(output)
                 if !schema::is_object(output)
                     && !revision.structured_content_may_be_any_value() =>
@@ -152,7 +165,7 @@ pub(crate) fn server(
 }
 
 /// A URI or template with its spaces and non-ASCII letters escaped, as clients' URI types demand.
-pub(crate) fn encoded(uri: &str) -> std::borrow::Cow<'_, str> {
+pub(crate) fn encoded(uri: &str) -> Cow<'_, str> {
     const UNSAFE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS
         .add(b' ')
         .add(b'"')

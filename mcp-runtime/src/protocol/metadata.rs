@@ -42,7 +42,7 @@ impl Icon {
         }
     }
 
-    /// TypeMap the picture's format, such as `image/png`.
+    /// States the picture's format, such as `image/png`.
     #[must_use]
     pub fn with_mime_type(mut self, mime_type: impl Into<String>) -> Self {
         self.mime_type = Some(mime_type.into());
@@ -56,7 +56,7 @@ impl Icon {
         self
     }
 
-    /// TypeMap whether the picture is drawn for a dark background or a light one.
+    /// States whether the picture is drawn for a dark background or a light one.
     #[must_use]
     pub fn with_dark_background(mut self, dark: bool) -> Self {
         self.theme = Some(if dark { "dark" } else { "light" }.to_owned());

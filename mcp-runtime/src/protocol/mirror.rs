@@ -60,23 +60,30 @@ impl Mirrored {
         Ok(found)
     }
 
+    pub(crate) fn is_in(&self, arguments: RawJson<'_>) -> bool {
+        self.value_in(arguments).is_some()
+    }
+
+    fn value_in<'a>(&self, arguments: RawJson<'a>) -> Option<Cow<'a, str>> {
+        // Repair would read an object that was sent as a string, so this must look inside one too.
+        self.path
+            .iter()
+            .try_fold(Cow::Borrowed(arguments.as_str()), |mut object, key| {
+                while let Some(inside) = RawJson::trusted(object.trim()).string() {
+                    object = inside.into_owned().into();
+                }
+                let member = RawJson::trusted(&object).member(key)?;
+                Some(member.to_string().into())
+            })
+    }
+
     pub(crate) fn check(
         &self,
         headers: &HeaderMap,
         arguments: RawJson<'_>,
         revision: Revision,
     ) -> Result<(), Error> {
-        // Repair would read an object that was sent as a string, so this must look inside one too.
-        let value =
-            self.path
-                .iter()
-                .try_fold(Cow::Borrowed(arguments.as_str()), |mut object, key| {
-                    while let Some(inside) = RawJson::trusted(object.trim()).string() {
-                        object = inside.into_owned().into();
-                    }
-                    let member = RawJson::trusted(&object).member(key)?;
-                    Some(member.to_string().into())
-                });
+        let value = self.value_in(arguments);
         let value = value.as_deref().filter(|value| *value != "null");
         compare(headers, &self.header, value, revision, |sent| {
             value.zip(decode(sent)).is_some_and(|(value, sent)| {

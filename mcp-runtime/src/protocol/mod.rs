@@ -1,6 +1,5 @@
 //! The wire format: data and pure functions, without I/O. Only this module knows how revisions differ.
 
-mod blob;
 pub(crate) mod capabilities;
 pub(crate) mod content;
 pub(crate) mod envelope;

@@ -122,9 +122,9 @@ pub(crate) fn progress(
     })
 }
 
-pub(crate) fn log(level: LogLevel, data: &serde_json::Value) -> Vec<u8> {
+pub(crate) fn log(level: LogLevel, data: RawJson<'_>) -> Vec<u8> {
     notification("notifications/message", None, |params| {
-        params.field("level", &level).field("data", data);
+        params.field("level", &level).raw("data", data);
     })
 }
 

@@ -1,5 +1,8 @@
 //! What a server may ask of a client, and how the answers read.
 
+use std::path::PathBuf;
+
+use mcp_runtime_syntax::uri_template::normalize;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -8,6 +11,9 @@ use super::json::{RawJson, check_tree_size};
 use super::revision::Revision;
 use super::sampling::Sampling;
 use crate::{Error, ErrorKind, support};
+
+/// The box of an explicit confirmation.
+pub(crate) const CONFIRM_FIELD: &str = "confirm";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Question {
@@ -30,6 +36,16 @@ impl Question {
             method: "elicitation/create",
             params,
         }
+    }
+
+    pub(crate) fn confirmation(message: &str, is_explicit: bool, revision: Revision) -> Self {
+        let mut schema = json!({"type": "object", "properties": {}});
+        if is_explicit {
+            schema["properties"][CONFIRM_FIELD] =
+                json!({"type": "boolean", "title": "Yes, go ahead"});
+            schema["required"] = json!([CONFIRM_FIELD]);
+        }
+        Self::form(message, schema, revision)
     }
 
     pub(crate) fn url(message: &str, url: &str, revision: Revision) -> Result<Self, Error> {
@@ -149,4 +165,30 @@ pub struct Root {
     pub uri: String,
     /// A name for people to read.
     pub name: Option<String>,
+}
+
+impl Root {
+    /// Where this is on the client's machine, with its escapes decoded. `None` if the URI is not a `file:` one,
+    /// or, except on Windows, if it names another host.
+    pub fn path(&self) -> Option<PathBuf> {
+        let uri = normalize(&self.uri);
+        let rest = uri.strip_prefix("file:")?.split(['?', '#']).next()?;
+        let (host, path) = match rest.strip_prefix("//") {
+            Some(rest) => rest.split_at(rest.find('/')?),
+            None => ("", rest),
+        };
+        let path = percent_encoding::percent_decode_str(path)
+            .decode_utf8()
+            .ok()?;
+        Some(match (host, path.as_bytes()) {
+            ("" | "localhost", [b'/', drive, b':'] | [b'/', drive, b':', b'/', ..])
+                if drive.is_ascii_alphabetic() =>
+            {
+                path[1..].into()
+            }
+            ("" | "localhost", [b'/', ..]) => (*path).into(),
+            (_, [b'/', ..]) if cfg!(windows) => format!("//{host}{path}").into(),
+            _ => return None,
+        })
+    }
 }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::blob::Blob;
 use super::metadata::{Icon, Meta};
 use super::revision::Revision;
+use crate::Base64;
 
 /// The text or bytes of a resource. Strings, `Vec<u8>`, [`Image`](crate::Image) and
 /// [`Audio`](crate::Audio) convert into it.
@@ -27,7 +27,7 @@ pub struct ResourceContents {
 #[serde(rename_all = "lowercase")]
 enum Body {
     Text(String),
-    Blob(Blob),
+    Blob(Base64),
 }
 
 impl ResourceContents {
@@ -38,7 +38,7 @@ impl ResourceContents {
 
     /// Bytes, which are `application/octet-stream` unless something says otherwise.
     pub fn blob(bytes: impl Into<Vec<u8>>) -> Self {
-        Self::of(Body::Blob(Blob(bytes.into())))
+        Self::of(Body::Blob(Base64(bytes.into())))
     }
 
     /// Names the part, where one read gives several.
@@ -48,7 +48,7 @@ impl ResourceContents {
         self
     }
 
-    /// TypeMap the format.
+    /// States the format.
     #[must_use]
     pub fn with_mime_type(mut self, mime_type: impl Into<String>) -> Self {
         self.mime_type = Some(mime_type.into());

@@ -88,7 +88,7 @@ impl Revision {
         self >= Self::V2025_06_18
     }
 
-    pub(super) fn has_structured_content(self) -> bool {
+    pub(crate) fn has_structured_content(self) -> bool {
         self >= Self::V2025_06_18
     }
 
@@ -113,6 +113,11 @@ impl Revision {
     /// The client expects a stream to open with an empty event, and to be closed before its end.
     pub(crate) fn has_stream_polling(self) -> bool {
         self == Self::V2025_11_25
+    }
+
+    /// A property's schema may be `true` or `false`.
+    pub(super) fn has_boolean_properties(self) -> bool {
+        self >= Self::V2026_07_28
     }
 
     pub(super) fn structured_content_may_be_any_value(self) -> bool {

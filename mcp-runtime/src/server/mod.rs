@@ -1,17 +1,20 @@
 //! The builder that users describe a server with.
 
 mod convert;
+mod merge;
+mod scan;
 
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
 pub use self::convert::IntoServer;
-use crate::catalogue::Merge;
+use self::scan::Scan;
 use crate::context::TypeMap;
 use crate::dispatch::slots::Slots;
 use crate::dispatch::{Identity, ServerConfig};
-use crate::handler::registry::{Defined, IntoService};
+use crate::handler::registry::{Defined, Origin};
+use crate::handler::service::IntoService;
 use crate::handler::{Mask, Sealed};
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::{
@@ -31,6 +34,8 @@ pub struct Server {
     /// A builder method has asked for authorization, whatever the settings say.
     pub(crate) requires_tokens: bool,
     pub(crate) mistakes: Vec<String>,
+    /// Set if `server!` made it.
+    scan: Option<Scan>,
 }
 
 impl Server {
@@ -57,6 +62,7 @@ impl Server {
             options: TypeMap::default(),
             requires_tokens: false,
             mistakes: Vec::new(),
+            scan: None,
         }
     }
 
@@ -79,23 +85,11 @@ impl Server {
         self.add(prompt.into_prompt(Sealed))
     }
 
-    /// Adds every item of a [`#[service]`](macro@crate::service) value, or of an `Arc` of one.
+    /// Adds every item of a [`#[service]`](macro@crate::service) value, or of an `Arc` of one. An `exclusive`
+    /// service is shared as an `Arc<tokio::sync::Mutex<_>>`.
     #[track_caller]
     pub fn service<M>(self, service: impl IntoService<M>) -> Self {
         self.add_all(service.into_items())
-    }
-
-    /// Adds every item of another server. They keep that server's state and middleware, inside this
-    /// one's. Its handles go on working, and its name and settings are dropped.
-    #[track_caller]
-    pub fn merge(self, other: Self) -> Self {
-        self.merge_with_prefix(String::new(), other)
-    }
-
-    /// Like [`merge`](Self::merge), with `prefix_` before each name. URIs stay as they are.
-    #[track_caller]
-    pub fn nest(self, prefix: &str, other: Self) -> Self {
-        self.merge_with_prefix(format!("{prefix}_"), other)
     }
 
     /// Gives handlers a value, which they take as [`State<T>`](crate::State). There is one for each type.
@@ -129,7 +123,8 @@ impl Server {
     }
 
     /// Replaces the text of handlers' own errors ([`Failed`](crate::ErrorKind::Failed)) before it leaves the server.
-    /// The original goes to the log.
+    /// The original goes to the log, with all of its sources. [`Error::downcast_ref`] tells what the handler
+    /// returned, and an [`Error::public`] is left alone.
     pub fn mask_errors(mut self, mask: impl Fn(&Error) -> String + Send + Sync + 'static) -> Self {
         let mask = Mask(Arc::new(mask));
         // Completers and the listers of templates pass through no middleware, and look for it here.
@@ -195,6 +190,18 @@ impl Server {
         self.config.handle.clone()
     }
 
+    /// Finishes the definition, when the server starts or is merged, and gives every mistake in it.
+    pub(crate) fn take_mistakes(&mut self) -> Vec<String> {
+        let late = self
+            .scan
+            .take()
+            .map(|scan| scan.finish(&self.config.handle));
+        self.mistakes
+            .drain(..)
+            .chain(late.into_iter().flatten())
+            .collect()
+    }
+
     #[track_caller]
     fn add(self, item: Defined) -> Self {
         self.add_all(vec![item])
@@ -202,7 +209,10 @@ impl Server {
 
     #[track_caller]
     fn add_all(mut self, items: Vec<Defined>) -> Self {
-        for item in items {
+        for mut item in items {
+            if let Ok(item) = &mut item.0 {
+                item.added_at = Some(Location::caller());
+            }
             if let Err(mistake) = self.config.handle.define(item) {
                 self.note(&mistake);
             }
@@ -215,33 +225,19 @@ impl Server {
         self.mistakes
             .push(format!("{}: {mistake}", Location::caller()));
     }
+}
 
-    #[track_caller]
-    fn merge_with_prefix(mut self, prefix: String, other: Self) -> Self {
-        if other.requires_tokens || other.config.settings.auth.is_configured() {
-            self.note(&Error::setup(
-                "a merged server's authorization would be lost: set it on the outer server",
-            ));
-        }
-        let ServerConfig {
-            handle,
-            mut states,
-            middleware,
-            ..
-        } = other.config;
-        states.insert(handle.clone());
-        let merge = Merge {
-            parent: self.config.handle.clone(),
-            prefix,
-            states: Arc::new(states),
-            middleware,
-        };
-        self.mistakes.extend(other.mistakes);
-        for mistake in handle.merge_into(merge) {
-            self.note(&mistake);
-        }
-        self
-    }
+/// What `server!` calls. `module` is `None` for the whole crate.
+pub fn scan(
+    caller: Origin,
+    module: Option<&'static str>,
+    [name, version, description]: [&str; 3],
+) -> Server {
+    let mut server = Server::new(name, version);
+    server.config.identity.label.description =
+        (!description.is_empty()).then(|| description.to_owned());
+    server.scan = Some(Scan::start(caller, module, &server.config.handle));
+    server
 }
 
 impl fmt::Debug for Server {

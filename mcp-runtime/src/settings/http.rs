@@ -21,11 +21,11 @@ pub struct Http {
     pub messages_path: String,
     /// Answers 200 while the server is serving, with no authorization. Default: `/healthz`.
     pub health_path: String,
-    /// Web origins that may call the server, with CORS, such as `https://app.example.com`, or `*` for
-    /// all. Loopback origins are always let in, but get CORS only when they are listed.
+    /// Web origins that may call the server, with CORS, such as `https://app.example.com` or
+    /// `https://*.example.com`, or `*` for all. Loopback origins are always let in, but get CORS only when they are listed.
     pub allowed_origins: Vec<String>,
     /// Names that the `Host` header may have besides `localhost` and IP addresses: `name` for any port,
-    /// `name:port`, or `*` for all.
+    /// `name:port`, `*.example.com` for its subdomains, or `*` for all.
     pub allowed_hosts: Vec<String>,
     /// How often a quiet event stream sends a comment, so that proxies keep it open. Default: 15 s.
     #[serde(with = "units::duration")]

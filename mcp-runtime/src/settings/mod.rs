@@ -40,6 +40,9 @@ pub struct Settings {
     /// How long a client may keep a list. Default: not at all.
     #[serde(with = "units::duration")]
     pub list_ttl: Duration,
+    /// Makes a confirmation a form with one box that must be ticked, for clients that accept a form without
+    /// fields by themselves. Default: off.
+    pub explicit_confirmation: bool,
     /// The URL of the Redis or Valkey server that replicas share. Needs the feature `redis`.
     pub redis: Option<String>,
     /// How arguments are read.
@@ -107,6 +110,7 @@ impl Default for Settings {
             schemas: SchemaStyle::Portable,
             page_size: 5000,
             list_ttl: Duration::ZERO,
+            explicit_confirmation: false,
             redis: None,
             arguments: Arguments::default(),
             http: Http::default(),

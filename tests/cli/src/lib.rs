@@ -205,6 +205,10 @@ impl Fixture {
 }
 
 /// Arguments are not repaired, and lists have many pages, so that the client gets no help.
+/// Belongs to the library, so the program's `server!()` does not take it.
+#[tool]
+pub fn in_library() {}
+
 pub fn server() -> Server {
     Server::new("fixture", "1.0.0")
         .service(Fixture)

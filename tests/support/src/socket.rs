@@ -149,7 +149,7 @@ impl Response {
     }
 
     pub fn is_stream(&self) -> bool {
-        self.header("content-type") == Some("text/event-stream")
+        self.header("content-type") == Some("text/event-stream; charset=utf-8")
     }
 
     pub fn text(mut self) -> String {

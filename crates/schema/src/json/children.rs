@@ -19,6 +19,13 @@ impl<'a> RawJson<'a> {
         named.last().map(|member| member.value)
     }
 
+    /// The name and the value of the first member, if this is an object.
+    pub fn first_member(self) -> Option<(Cow<'a, str>, Self)> {
+        self.members()
+            .next()
+            .map(|member| (member.name, member.value))
+    }
+
     /// Every member in order, repeated ones too; none if this is not an object.
     pub(crate) fn members(self) -> impl Iterator<Item = Member<'a>> {
         let mut reader = Reader::inside(self, b'{');
@@ -30,7 +37,7 @@ impl<'a> RawJson<'a> {
     }
 
     /// Every item in order; none if this is not an array.
-    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+    pub fn items(self) -> impl Iterator<Item = Self> {
         let mut reader = Reader::inside(self, b'[');
         std::iter::from_fn(move || reader.item())
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     Null,
     Boolean,

@@ -4,11 +4,16 @@ use serde_json::{Value, json};
 
 use super::inline::inline_all;
 use super::walk::{self, Keywords};
+use crate::docs;
 
 /// The `requestedSchema` of an elicitation. `multi_select` is whether the revision has arrays,
 /// and with them titled choices and defaults: 2025-11-25 and later.
 pub fn form(exact: &Value, multi_select: bool) -> Result<Value, String> {
-    let root = plain(inline_all(exact));
+    let mut exact = exact.clone();
+    super::derived::each_description(&mut exact, &|text| {
+        docs::unlink(&docs::prose(text), &|_| None)
+    });
+    let root = plain(inline_all(&exact));
     let is_open = root
         .get("additionalProperties")
         .is_some_and(|rest| *rest != false);

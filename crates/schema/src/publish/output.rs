@@ -4,21 +4,41 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use super::derived::tidy;
+use super::headers::HEADER;
 use super::inline::inline_acyclic;
+use super::portable::simplify;
 use super::walk::{self, Keywords};
 
 /// The schema of what a `T` serialises to.
 pub fn output<T: JsonSchema + ?Sized>() -> Value {
-    output_of(SchemaGenerator::into_root_schema_for::<T>)
+    output_of(
+        SchemaGenerator::into_root_schema_for::<T>,
+        &T::schema_name(),
+    )
 }
 
-fn output_of(generate: fn(SchemaGenerator) -> Schema) -> Value {
-    let exact = generate(
+/// Types that claim these hold values outside them, such as a `Url` with `[` in its query. A client that
+/// enforces formats would reject the whole result.
+const LOOSE_FORMATS: [&str; 4] = ["uri", "uri-reference", "email", "hostname"];
+
+fn output_of(generate: fn(SchemaGenerator) -> Schema, type_name: &str) -> Value {
+    let mut exact = generate(
         SchemaSettings::draft2020_12()
             .for_serialize()
             .into_generator(),
     );
-    full(&inline_acyclic(exact.as_value()))
+    if exact.get("title").is_some_and(|title| title == type_name) {
+        exact.remove("title");
+    }
+    let mut exact = exact.to_value();
+    tidy(&mut exact);
+    walk::each_schema(&mut exact, &mut |schema| {
+        if walk::text(schema, "format").is_some_and(|format| LOOSE_FORMATS.contains(&format)) {
+            schema.shift_remove("format");
+        }
+    });
+    full(&inline_acyclic(&exact))
 }
 
 /// A derived schema in full, less what only wastes tokens or upsets validators.
@@ -26,6 +46,11 @@ pub fn full(exact: &Value) -> Value {
     let mut schema = exact.clone();
     spell_out(&mut schema);
     walk::each_schema(&mut schema, &mut |schema| {
+        // A mirrored argument must have one plain type.
+        if schema.contains_key(HEADER) {
+            *schema = simplify(std::mem::take(schema).into());
+        }
+        walk::spell_markers(schema);
         schema.shift_remove("$schema");
         schema.shift_remove("title");
         if schema
@@ -44,6 +69,17 @@ pub fn full(exact: &Value) -> Value {
                 spell_out(subschema);
             }
         });
+    });
+    schema
+}
+
+/// `schema` with an object in place of each property that is `true` or `false`.
+pub fn without_boolean_properties(schema: &Value) -> Value {
+    let mut schema = schema.clone();
+    walk::each_schema(&mut schema, &mut |schema| {
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            properties.values_mut().for_each(spell_out);
+        }
     });
     schema
 }

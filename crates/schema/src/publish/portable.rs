@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::inline::{inline_all, is_stand_in};
 use super::variants;
 use super::walk::{self, Keywords};
+use crate::markers::PATCH;
 
 /// The portable spelling of a derived input schema.
 pub fn portable(exact: &Value) -> Value {
@@ -22,8 +23,9 @@ pub fn portable(exact: &Value) -> Value {
 }
 
 /// Rewrites a schema without references, from the leaves up.
-fn simplify(schema: Value) -> Keywords {
+pub(super) fn simplify(schema: Value) -> Keywords {
     let mut schema = walk::keywords(schema);
+    walk::spell_markers(&mut schema);
     for keyword in [
         "title",
         "$comment",
@@ -50,13 +52,34 @@ fn simplify(schema: Value) -> Keywords {
     if schema.get("items") == Some(&Value::Bool(false)) {
         schema.shift_remove("items");
     }
-    walk::each_subschema(&mut schema, &mut |_, subschema| {
+    // `null` is only offered where leaving the value out cannot say the same.
+    for name in walk::list(&schema, "required")
+        .to_vec()
+        .iter()
+        .filter_map(Value::as_str)
+    {
+        if let Some(Value::Object(property)) = schema
+            .get_mut("properties")
+            .and_then(|all| all.get_mut(name))
+        {
+            property.insert(PATCH.to_owned(), true.into());
+        }
+    }
+    walk::each_subschema(&mut schema, &mut |keyword, subschema| {
+        let needs_null =
+            allows_null(subschema) && (keyword != "properties" || subschema[PATCH] == true);
         if *subschema != false {
-            *subschema = simplify(subschema.take()).into();
+            let simple = simplify(subschema.take());
+            *subschema = if needs_null { or_null(simple) } else { simple }.into();
         }
     });
     tuple(&mut schema);
-    for mut part in parts.into_iter().map(simplify) {
+    for part in parts {
+        let mut part = walk::keywords(part);
+        if walk::text(&schema, "type") == Some("object") {
+            part.entry("type").or_insert("object".into());
+        }
+        let mut part = simplify(part.into());
         // The notes of a flattened enum must survive beside the description of the struct that contains it.
         if let Some(Value::String(description)) = part.shift_remove("description") {
             walk::note(&mut schema, &description);
@@ -67,6 +90,7 @@ fn simplify(schema: Value) -> Keywords {
     for branches in unions.into_iter().filter(|branches| !branches.is_empty()) {
         union(&mut schema, branches);
     }
+    companions(&mut schema);
     if schema.get("type").is_some_and(Value::is_array) {
         let types = walk::take_list(&mut schema, "type");
         schema.insert(
@@ -75,6 +99,54 @@ fn simplify(schema: Value) -> Keywords {
         );
     }
     schema
+}
+
+fn allows_null(schema: &Value) -> bool {
+    let list = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
+    schema["type"] == "null"
+        || list("type").any(|name| name == "null")
+        || list("anyOf").chain(list("oneOf")).any(allows_null)
+}
+
+fn or_null(mut schema: Keywords) -> Keywords {
+    let nothing = json!({ "type": "null" });
+    if let Some(Value::Array(branches)) = schema.get_mut("anyOf") {
+        walk::extend_distinct(branches, [nothing]);
+    } else if walk::text(&schema, "type").is_some_and(|name| name != "null") {
+        let description = schema.shift_remove("description");
+        schema = walk::keywords(json!({ "anyOf": [schema, nothing] }));
+        schema.extend(description.map(|text| ("description".to_owned(), text)));
+    }
+    schema
+}
+
+/// Says `dependentRequired` in the descriptions of the properties that this schema has.
+fn companions(schema: &mut Keywords) {
+    let Some(Value::Object(mut dependencies)) = schema.shift_remove("dependentRequired") else {
+        return;
+    };
+    dependencies.retain(|name, others| {
+        let Some(Value::Object(property)) = schema
+            .get_mut("properties")
+            .and_then(|all| all.get_mut(name))
+        else {
+            return true;
+        };
+        let others = others
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        walk::note(
+            property,
+            &format!(
+                "Only together with `{}`.",
+                Vec::from_iter(others).join("` and `")
+            ),
+        );
+        false
+    });
+    schema.insert("dependentRequired".to_owned(), dependencies.into());
 }
 
 fn union(schema: &mut Keywords, mut branches: Vec<Value>) {
@@ -114,6 +186,9 @@ fn scalar(schema: &mut Keywords) {
         .and_then(|not| not.get("const"))
     {
         walk::note(schema, &format!("Not {excluded}."));
+    }
+    if let Some(Value::String(encoding)) = schema.shift_remove("contentEncoding") {
+        walk::note(schema, &format!("Encoded in {encoding}."));
     }
     let hint = match walk::take_rare_format(schema)
         .as_ref()
@@ -160,7 +235,17 @@ fn tuple(schema: &mut Keywords) {
     if distinct.len() > 1 {
         let names: Vec<_> = positions
             .iter()
-            .map(|item| item["type"].as_str().unwrap_or("any"))
+            .map(|item| {
+                let branches = item["anyOf"]
+                    .as_array()
+                    .map_or(std::slice::from_ref(item), Vec::as_slice);
+                Vec::from_iter(
+                    branches
+                        .iter()
+                        .map(|it| it["type"].as_str().unwrap_or("any")),
+                )
+                .join(" or ")
+            })
             .collect();
         walk::note(schema, &format!("In order: {}.", names.join(", ")));
     }
@@ -169,6 +254,8 @@ fn tuple(schema: &mut Keywords) {
 
 /// Adds what clients insist on, and leaves each `anyOf` bare.
 fn finish(schema: &mut Keywords) {
+    schema.shift_remove("dependentRequired");
+    walk::drop_keywords_of_other_types(schema);
     if let Some(Value::Array(mut branches)) = schema.shift_remove("anyOf") {
         let mut beside = std::mem::take(schema);
         if let Some(default) = beside.shift_remove("default") {

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use super::walk::{self, Keywords};
 
+const EXACTLY_ONE: &str = "Give exactly one of:";
+
 /// Makes `schema` stand for any of `branches`, which are portable already.
 pub(super) fn merge(schema: &mut Keywords, mut branches: Vec<Keywords>) {
     // A flattened `Option` of an enum has an empty branch, for when it is absent.
@@ -26,7 +28,12 @@ pub(super) fn merge(schema: &mut Keywords, mut branches: Vec<Keywords>) {
         merged.shift_remove("required");
     }
     if let Some(Value::String(description)) = merged.shift_remove("description") {
-        walk::note(schema, &description);
+        let least = if optional {
+            "Give at most one of:"
+        } else {
+            EXACTLY_ONE
+        };
+        walk::note(schema, &description.replace(EXACTLY_ONE, least));
     }
     walk::absorb(schema, merged);
 }
@@ -131,7 +138,7 @@ fn merge_structs(variants: &[Keywords]) -> Keywords {
     walk::note(
         &mut merged,
         &tag.map_or_else(
-            || "Give exactly one of:".to_owned(),
+            || EXACTLY_ONE.to_owned(),
             |tag| format!("The fields depend on `{tag}`:"),
         ),
     );

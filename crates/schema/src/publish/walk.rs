@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value};
 
+use crate::markers::{NUMBER_AS_TEXT, OPTIONAL_GROUPS, PATCH};
+use crate::reference::{Holds, holds};
+
 pub(super) type Keywords = Map<String, Value>;
 
 /// The string formats that every validator knows. Others draw warnings, or errors in strict mode.
@@ -21,34 +24,17 @@ const COMMON_FORMATS: [&str; 10] = [
 /// Calls `visit` on each direct subschema. A keyword's name is never mistaken for a property's.
 pub(super) fn each_subschema(schema: &mut Keywords, visit: &mut dyn FnMut(&str, &mut Value)) {
     for (keyword, value) in schema {
-        match (keyword.as_str(), value) {
-            (
-                "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs"
-                | "definitions",
-                Value::Object(schemas),
-            ) => {
+        match (holds(keyword), value) {
+            (Holds::NamedSchemas, Value::Object(schemas)) => {
                 schemas
                     .values_mut()
                     .filter(|schema| !schema.is_array())
                     .for_each(|schema| visit(keyword, schema));
             }
-            ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(schemas)) => {
-                schemas.iter_mut().for_each(|schema| visit(keyword, schema));
+            (Holds::Schemas, Value::Array(schemas)) => {
+                schemas.iter_mut().for_each(|schema| visit(keyword, schema))
             }
-            (
-                "items"
-                | "additionalItems"
-                | "unevaluatedItems"
-                | "contains"
-                | "additionalProperties"
-                | "unevaluatedProperties"
-                | "propertyNames"
-                | "not"
-                | "if"
-                | "then"
-                | "else",
-                schema,
-            ) => visit(keyword, schema),
+            (Holds::Schemas, schema) => visit(keyword, schema),
             _ => {}
         }
     }
@@ -121,7 +107,7 @@ pub(super) fn absorb(schema: &mut Keywords, part: Keywords) {
     for (keyword, value) in part {
         match (keyword.as_str(), schema.get_mut(&keyword), value) {
             (_, None, value) => drop(schema.insert(keyword, value)),
-            ("properties", Some(Value::Object(own)), Value::Object(more)) => {
+            ("properties" | "dependentRequired", Some(Value::Object(own)), Value::Object(more)) => {
                 for (name, property) in more {
                     own.entry(name).or_insert(property);
                 }
@@ -150,4 +136,41 @@ pub(super) fn drop_null_type(schema: &mut Keywords) {
             schema["type"] = types.pop().unwrap_or_else(|| "null".into());
         }
     }
+}
+
+/// Removes our own keywords, and says in words what a client should know of them.
+pub(super) fn spell_markers(schema: &mut Keywords) {
+    schema.shift_remove(PATCH);
+    schema.shift_remove(OPTIONAL_GROUPS);
+    if schema.shift_remove(NUMBER_AS_TEXT).is_some() && text(schema, "type") == Some("string") {
+        let limits = [("minimum", "at least"), ("maximum", "at most")].map(|(keyword, words)| {
+            schema
+                .get(keyword)
+                .map(|limit| format!(", {words} {limit}"))
+                .unwrap_or_default()
+        });
+        note(schema, &format!("A number in a string{}.", limits.concat()));
+        drop_keywords_of_other_types(schema);
+    }
+}
+
+/// Some providers refuse a keyword, such as `items` on a string, that JSON Schema would ignore.
+pub(super) fn drop_keywords_of_other_types(schema: &mut Keywords) {
+    let own = match text(schema, "type") {
+        Some("integer") => "number".to_owned(),
+        Some(name) => name.to_owned(),
+        None => return,
+    };
+    schema.retain(|keyword, _| match keyword.as_str() {
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
+            own == "number"
+        }
+        "minLength" | "maxLength" | "pattern" | "format" => own == "string",
+        "items" | "minItems" | "maxItems" | "uniqueItems" | "contains" => own == "array",
+        "properties" | "required" | "additionalProperties" | "minProperties" | "maxProperties" => {
+            own == "object"
+        }
+        "enum" | "examples" => own != "null",
+        _ => true,
+    });
 }

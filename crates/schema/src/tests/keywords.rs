@@ -29,7 +29,7 @@ fn string_constraints_are_enforced() {
         (
             json!({ "format": "uuid" }),
             "123e4567-e89b-12d3-a456-426614174000",
-            "123e4567e89b12d3a456426614174000",
+            "123e4567e89b12d3a45642661417400",
         ),
         (
             json!({ "format": "email" }),

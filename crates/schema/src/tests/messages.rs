@@ -105,8 +105,8 @@ fn a_message_stays_short_whatever_was_sent() {
     )
     .unwrap_err();
     assert!(
-        message.starts_with("200 problems:")
-            && message.ends_with("and 180 more")
+        message.starts_with("more than 20 problems:")
+            && message.lines().count() == 21
             && message.len() < 5000,
         "{message}"
     );

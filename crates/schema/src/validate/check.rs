@@ -26,7 +26,9 @@ type MemoKey = (Id, *const str, Mode);
 
 /// Checks the values of one document, within a budget that grows linearly with its size.
 pub(super) struct Checker<'a> {
-    nodes: &'a [Node],
+    pub(super) nodes: &'a [Node],
+    /// The types behind the schema can be asked, so a name that a map would take may be an alias.
+    has_probe: bool,
     work: usize,
     budget: usize,
     depth: usize,
@@ -37,10 +39,11 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn new(nodes: &'a [Node], size: usize) -> Self {
+    pub(super) fn new(nodes: &'a [Node], size: usize, has_probe: bool) -> Self {
         let budget = size.saturating_mul(256).saturating_add(1 << 25);
         Self {
             nodes,
+            has_probe,
             work: 0,
             budget,
             depth: 0,
@@ -104,7 +107,10 @@ impl<'a> Checker<'a> {
                 && self.simple(id, value, Types::of(value), mode);
         }
         let mut seen = Seen::default();
-        self.apply(id, value, mode, &mut seen) && !(mode == Mode::Clean && seen.has_unknown_name())
+        self.apply(id, value, mode, &mut seen)
+            && !(mode == Mode::Clean
+                && seen.has_unlisted_name()
+                && (self.has_probe || !seen.explicit))
     }
 
     /// The common case: a scalar against a simple node.
@@ -319,7 +325,9 @@ impl<'a> Checker<'a> {
         seen.all_evaluated |= rules.additional.is_some();
         seen.explicit |= rules.is_explicit();
         seen.listed = seen.listed.or(rules.listed.then_some(count));
-        required == rules.required && rules.size.allows(count)
+        required == rules.required
+            && rules.size.allows(count)
+            && (mode == Mode::Standard || rules.optional_groups.is_empty())
     }
 
     /// The rules that can be judged only once every member has been read.
@@ -357,6 +365,7 @@ impl<'a> Checker<'a> {
 #[inline]
 fn is_within_limits(node: &Node, scalar: RawJson<'_>, mode: Mode) -> bool {
     match scalar.kind() {
+        Kind::Number | Kind::String if node.is_number_as_text && mode == Mode::Clean => false,
         Kind::Number => {
             limit::broken(&node.limits, scalar.as_str()).is_none()
                 && (mode == Mode::Standard || node.types.respell(scalar).is_none())

@@ -12,6 +12,7 @@ use super::node::{
     ArrayRules, Condition, Count, Id, Node, ObjectRules, Property, ROOT, StringRules, Types, Union,
 };
 use super::values::{restrict, types, unit_variants};
+use crate::markers::{NUMBER_AS_TEXT, OPTIONAL_GROUPS, PATCH};
 use crate::reference::{Document, Identity, Place};
 use mcp_runtime_syntax::Pattern;
 
@@ -120,7 +121,11 @@ impl<'a> Compiler<'a> {
                 | "patternProperties"
                 | "propertyNames" => object = true,
                 "minProperties" | "maxProperties" | "unevaluatedProperties" => object = true,
-                "dependencies" | "dependentRequired" | "dependentSchemas" => object = true,
+                "dependencies" | "dependentRequired" | "dependentSchemas" | OPTIONAL_GROUPS => {
+                    object = true
+                }
+                PATCH => node.is_patch = true,
+                NUMBER_AS_TEXT => node.is_number_as_text = true,
                 _ => {}
             }
         }
@@ -253,10 +258,16 @@ impl<'a> Compiler<'a> {
                 }
             }
         }
+        let group = |names: &Value| {
+            let names = names.as_array().into_iter().flatten();
+            names.filter_map(Value::as_str).map(str::to_owned).collect()
+        };
+        let optional_groups = self.list(OPTIONAL_GROUPS)?.iter().map(group).collect();
         let patterns = self
             .entries("patternProperties")?
             .map(|(source, schema)| Ok((Pattern::new(source)?, self.child(schema))));
         Ok(ObjectRules {
+            optional_groups,
             patterns: patterns.collect::<Result<_>>()?,
             size: self.count("minProperties", "maxProperties", 0)?,
             required: properties

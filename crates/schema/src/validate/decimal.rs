@@ -95,6 +95,24 @@ impl<'a> Decimal<'a> {
         format!("{}e{}", self.signed_digits(), self.scale())
     }
 
+    /// The digits with a decimal point and no exponent, unless that would be very long.
+    fn positional(self) -> Option<String> {
+        let digits: String = self.digits().map(char::from).collect();
+        let (sign, zeros) = (if self.negative { "-" } else { "" }, |count: i64| {
+            "0".repeat(count as usize)
+        });
+        Some(match self.point {
+            point if point.abs() > 1000 => return None,
+            point if point <= 0 => format!("{sign}0.{}{digits:0<1}", zeros(-point)),
+            _ if self.is_integer() => format!("{sign}{digits}{}", zeros(self.scale())),
+            point => format!(
+                "{sign}{}.{}",
+                &digits[..point as usize],
+                &digits[point as usize..]
+            ),
+        })
+    }
+
     fn signed_digits(self) -> String {
         match self.sign() {
             0 => "0".to_owned(),
@@ -122,6 +140,18 @@ pub(super) fn respell(number: &str) -> Option<String> {
     let zeros = usize::try_from(decimal.scale()).ok()?;
     (!is_plain(number) && decimal.point <= LONGEST_INTEGER)
         .then(|| decimal.signed_digits() + &"0".repeat(zeros))
+}
+
+/// `number` without an exponent, if serde would lose a digit of it by reading it as a number.
+pub(super) fn too_exact_for_serde(number: &str) -> Option<String> {
+    let as_double = number.parse::<f64>().ok()?.to_string();
+    if as_double == number || number.parse::<i64>().is_ok() {
+        None
+    } else if number.contains(['e', 'E']) {
+        Decimal::new(number).positional()
+    } else {
+        Some(number.to_owned())
+    }
 }
 
 /// Reads `e-12`. Exponents beyond any that a schema can state are capped.

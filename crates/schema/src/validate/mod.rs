@@ -19,6 +19,7 @@ mod values;
 use serde_json::Value;
 
 use crate::json::RawJson;
+use crate::probe::Probe;
 use check::Checker;
 use node::{Node, ROOT};
 pub use options::Options;
@@ -28,43 +29,69 @@ pub use problems::Problems;
 #[derive(Debug)]
 pub struct Validator {
     nodes: Vec<Node>,
-    /// Several schemas may describe one value, each knowing only some of its names.
-    layered: bool,
     /// Some node [negates](Node::negates), so repeated keys need a check of their own.
     negates: bool,
+    probe: Option<Probe>,
 }
 
 impl Validator {
     /// Compiles `schema`, or says what is wrong with it.
     pub fn new(schema: &Value) -> Result<Self, String> {
         let nodes = compile::compile(schema)?;
-        let layered = nodes.iter().any(Node::is_layered);
         let negates = nodes.iter().any(Node::negates);
         Ok(Self {
             nodes,
-            layered,
             negates,
+            probe: None,
         })
     }
 
-    /// Whether `json` is valid, and fit for serde as it stands.
-    pub fn accepts(&self, json: RawJson<'_>, options: &Options) -> bool {
+    /// Lets [`repair`](Self::repair) ask the types behind the schema about names that it does not list.
+    #[must_use]
+    pub fn with_probe(self, probe: Option<Probe>) -> Self {
+        Self { probe, ..self }
+    }
+
+    /// Whether `json` is plainly valid, and fit for serde as it stands. This builds nothing, and leaves
+    /// a few valid values for [`repair`](Self::repair) to accept.
+    pub fn is_clean(&self, json: RawJson<'_>) -> bool {
         let json = trim(json);
-        let mut checker = Checker::new(&self.nodes, json.size());
-        if checker.is_clean(ROOT, json) {
-            return !self.negates || checker.is_valid_as_read(json);
-        }
-        // The streaming check looks for unknown names one schema at a time, so it refuses a name that
-        // only another schema of the same value knows. Repair considers all of them together.
-        self.layered
-            && self
-                .repair(json, options)
-                .is_ok_and(|repaired| repaired == json.as_str())
+        let mut checker = self.checker(json);
+        checker.is_clean(ROOT, json) && (!self.negates || checker.is_valid_as_read(json))
     }
 
     /// The text of `json` made valid, or everything that is wrong with it.
     pub fn repair(&self, json: RawJson<'_>, options: &Options) -> Result<String, Problems> {
-        repair::repair(&self.nodes, trim(json), options, self.negates)
+        let json = trim(json);
+        repair::repair(
+            self.checker(json),
+            json,
+            options,
+            self.negates,
+            self.probe.as_ref(),
+        )
+    }
+
+    /// What keeps a result from being valid by the letter of JSON Schema, as a strict client reads it.
+    pub fn mismatch(&self, result: RawJson<'_>) -> Option<Problems> {
+        let result = trim(result);
+        repair::mismatch(self.checker(result), result)
+    }
+
+    /// Whether repair would leave `json` as it is.
+    #[cfg(any(fuzzing, test))]
+    pub(crate) fn accepts(&self, json: RawJson<'_>, options: &Options) -> bool {
+        // The streaming check looks for unknown names one schema at a time, so it refuses a name that
+        // only another schema of the same value knows. Repair considers all of them together.
+        self.is_clean(json)
+            || self.nodes.iter().any(Node::is_layered)
+                && self
+                    .repair(json, options)
+                    .is_ok_and(|repaired| repaired == trim(json).as_str())
+    }
+
+    fn checker(&self, json: RawJson<'_>) -> Checker<'_> {
+        Checker::new(&self.nodes, json.size(), self.probe.is_some())
     }
 }
 

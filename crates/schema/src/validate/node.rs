@@ -26,6 +26,10 @@ pub(super) struct Node {
     pub(super) condition: Option<Box<Condition>>,
     /// Only a few `$ref`s, `allOf`s and `anyOf`s apply in place, so a scalar needs no bookkeeping.
     pub(super) simple: bool,
+    /// See [`PATCH`](crate::markers::PATCH).
+    pub(super) is_patch: bool,
+    /// See [`NUMBER_AS_TEXT`](crate::markers::NUMBER_AS_TEXT).
+    pub(super) is_number_as_text: bool,
 }
 
 impl Node {
@@ -52,6 +56,7 @@ impl Node {
     }
 
     /// Whether the contents of a value can fall under two schemas at once.
+    #[cfg(any(fuzzing, test))]
     pub(super) fn is_layered(&self) -> bool {
         let own = self.object.as_ref().map_or(0, |object| {
             1 + object.patterns.len() + object.dependent_schemas.len()
@@ -239,6 +244,8 @@ pub(super) struct ObjectRules {
     pub(super) dependent_required: Vec<(String, String)>,
     /// `dependentSchemas`.
     pub(super) dependent_schemas: Vec<(String, Id)>,
+    /// See [`OPTIONAL_GROUPS`](crate::markers::OPTIONAL_GROUPS).
+    pub(super) optional_groups: Vec<Vec<String>>,
 }
 
 impl ObjectRules {

@@ -6,7 +6,7 @@ const MOST_PROBLEMS: usize = 20;
 const MOST_LISTED: usize = 40;
 const LONGEST_EXCERPT: usize = 60;
 
-/// Every problem found. Displays as one line, or as a list with a problem on each line.
+/// The first problems found. Displays as one line, or as a list with a problem on each line.
 #[derive(Clone, Debug, Default)]
 pub struct Problems {
     shown: Vec<String>,
@@ -33,6 +33,11 @@ impl Problems {
         }
     }
 
+    /// Whether looking for more is of no use, since they would not be shown.
+    pub(super) fn is_full(&self) -> bool {
+        self.count > MOST_PROBLEMS
+    }
+
     pub(super) fn count(&self) -> usize {
         self.count
     }
@@ -43,14 +48,11 @@ impl fmt::Display for Problems {
         if let [only] = self.shown.as_slice() {
             return f.write_str(only);
         }
-        write!(f, "{} problems:", self.count)?;
+        let more = if self.is_full() { "more than " } else { "" };
+        write!(f, "{more}{} problems:", self.shown.len())?;
         self.shown
             .iter()
-            .try_for_each(|message| write!(f, "\n- {message}"))?;
-        match self.count - self.shown.len() {
-            0 => Ok(()),
-            more => write!(f, "\n- and {more} more"),
-        }
+            .try_for_each(|message| write!(f, "\n- {message}"))
     }
 }
 
@@ -62,6 +64,8 @@ pub(super) enum Path<'a> {
     Root,
     Member(&'a Path<'a>, &'a str),
     Item(&'a Path<'a>, usize),
+    /// The same place, with a way to put another value there: it gives the JSON of the container.
+    Within(&'a Path<'a>, &'a dyn Fn(&str) -> String),
 }
 
 impl Path<'_> {
@@ -69,6 +73,16 @@ impl Path<'_> {
         match self {
             Self::Root => 0,
             Self::Member(parent, _) | Self::Item(parent, _) => parent.depth() + 1,
+            Self::Within(place, _) => place.depth(),
+        }
+    }
+
+    /// Arguments that have `json` at this place, and little else.
+    pub(super) fn holding(&self, json: String) -> String {
+        match self {
+            Self::Root => json,
+            Self::Member(parent, _) | Self::Item(parent, _) => parent.holding(json),
+            Self::Within(place, container) => place.holding(container(&json)),
         }
     }
 
@@ -84,6 +98,7 @@ impl Path<'_> {
     fn steps(&self) -> String {
         match self {
             Self::Root => String::new(),
+            Self::Within(place, _) => place.steps(),
             Self::Member(Self::Root, name) => excerpt(name),
             Self::Member(parent, name) => format!("{}.{}", parent.steps(), excerpt(name)),
             Self::Item(parent, index) => format!("{}[{index}]", parent.steps()),

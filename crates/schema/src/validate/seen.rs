@@ -119,10 +119,8 @@ impl Seen {
         self.all_evaluated || self.evaluated.contains(position)
     }
 
-    pub(super) fn has_unknown_name(&self) -> bool {
-        !self.explicit
-            && self
-                .listed
-                .is_some_and(|count| (0..count).any(|position| !self.named.contains(position)))
+    pub(super) fn has_unlisted_name(&self) -> bool {
+        self.listed
+            .is_some_and(|count| (0..count).any(|position| !self.named.contains(position)))
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(feature = "matching")]
 mod bindings;
 #[cfg(feature = "matching")]
+mod expand;
+#[cfg(feature = "matching")]
 mod matcher;
 mod normalize;
 #[cfg_attr(
@@ -13,6 +15,8 @@ mod parse;
 #[cfg(feature = "matching")]
 mod pattern;
 
+#[cfg(feature = "matching")]
+pub use self::expand::expand;
 #[cfg(feature = "matching")]
 pub use self::matcher::UriTemplate;
 pub use self::normalize::normalize;

@@ -1,4 +1,4 @@
-//! One spelling for URIs that differ only in percent-encoding or in the case of their scheme.
+//! One spelling for URIs that differ only in percent-encoding, or in the case of their scheme or drive.
 
 use std::borrow::Cow;
 
@@ -12,6 +12,16 @@ pub fn normalize(uri: &str) -> Cow<'_, str> {
         .filter(|end| uri[*end..].starts_with(':'));
     if let Some(end) = scheme.filter(|end| uri[..*end].contains(|c: char| c.is_ascii_uppercase())) {
         uri.to_mut()[..end].make_ascii_lowercase();
+    }
+    // VS Code writes the drive `C:` as `c%3A`.
+    if let Some(path) = uri.strip_prefix("file:///")
+        && let Some(letter) = path.chars().next().filter(char::is_ascii_alphabetic)
+        && let Some(rest) = path[1..]
+            .strip_prefix(':')
+            .or(path[1..].strip_prefix("%3A"))
+        && (rest.is_empty() || rest.starts_with('/'))
+    {
+        uri = format!("file:///{}:{rest}", letter.to_ascii_uppercase()).into();
     }
     uri
 }

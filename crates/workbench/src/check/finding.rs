@@ -5,6 +5,8 @@ use std::fmt;
 /// How much a finding matters, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
+    /// Worth knowing, and never a failure.
+    Note,
     /// Works, but serves the model badly or may surprise a caller.
     Warning,
     /// Some client rejects it, or a model cannot use it.
@@ -23,9 +25,26 @@ pub struct Finding {
     message: String,
 }
 
+impl Finding {
+    /// A note about the program as a whole.
+    pub fn note(message: String) -> Self {
+        Self {
+            severity: Severity::Note,
+            place: String::new(),
+            message,
+        }
+    }
+
+    /// A warning about one item, which only its server can give.
+    pub fn warning(kind: &str, name: &str, message: &str) -> Self {
+        Place::entry(kind, name).finding(Severity::Warning, message)
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = match self.severity {
+            Severity::Note => return write!(f, "note: {}", self.message),
             Severity::Warning => "warning",
             Severity::Error => "error",
             Severity::Breaking => "breaking",
@@ -47,6 +66,7 @@ enum Part {
     Whole,
     Input,
     Output,
+    Definition,
 }
 
 impl Place {
@@ -72,6 +92,15 @@ impl Place {
         }
     }
 
+    /// A schema in the input's `$defs`.
+    pub fn definition(&self, name: &str) -> Self {
+        Self {
+            part: Part::Definition,
+            path: name.to_owned(),
+            ..self.clone()
+        }
+    }
+
     pub fn field(&self, name: &str) -> Self {
         let dot = if self.path.is_empty() { "" } else { "." };
         Self {
@@ -91,6 +120,7 @@ impl Place {
         let Self { entry, part, path } = self;
         let place = match (part, path.is_empty()) {
             (Part::Whole, _) => entry.clone(),
+            (Part::Definition, _) => format!("{entry}, definition `{path}`"),
             (Part::Input, true) => format!("{entry}, input"),
             (Part::Output, true) => format!("{entry}, output"),
             (Part::Input, false) => format!("{entry}, argument `{path}`"),

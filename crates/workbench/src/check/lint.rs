@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::finding::Severity::{Error, Warning};
 use super::finding::{Finding, Place, Severity};
 use crate::catalogue::Catalogue;
-use crate::json::{array, declared_types, members, text};
+use crate::json::{array, declared_types, description, members, text};
 
 const MAX_NAME_CHARS: usize = 64;
 /// Codex strips the descriptions from a larger input schema.
@@ -72,7 +72,11 @@ impl Linter {
     }
 
     fn described(&mut self, item: &Value, place: &Place, severity: Severity) {
-        if text(item, "description").trim().is_empty() {
+        self.described_within(item, item, place, severity);
+    }
+
+    fn described_within(&mut self, item: &Value, root: &Value, place: &Place, severity: Severity) {
+        if description(item, root).trim().is_empty() {
             self.report(severity, place, "has no description; write a doc comment");
         }
     }
@@ -127,7 +131,7 @@ impl Linter {
                 self.report(Error, &place, "some clients accept only names of 1 to 64 ASCII letters, digits, `_`, `-` and `.`");
             }
             if argument.is_object() {
-                self.described(argument, &place, Warning);
+                self.described_within(argument, schema, &place, Warning);
             }
         }
         self.children(schema, place);
@@ -194,11 +198,11 @@ impl Linter {
                 );
             }
         }
-        let named = ["properties", "$defs", "definitions"]
-            .into_iter()
-            .flat_map(|keyword| members(schema, keyword));
-        for (name, child) in named {
+        for (name, child) in members(schema, "properties") {
             self.nested(child, &place.field(name));
+        }
+        for (name, definition) in members(schema, "$defs").chain(members(schema, "definitions")) {
+            self.nested(definition, &place.definition(name));
         }
         for branch in UNIONS
             .into_iter()

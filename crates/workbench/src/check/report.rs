@@ -13,7 +13,12 @@ const BYTES_PER_TOKEN: usize = 4;
 pub fn report(catalogue: &Catalogue, findings: &[Finding], against: Option<&Path>) -> Vec<String> {
     let mut lines = Vec::new();
     // What matters most comes last, where it is still on the screen.
-    for severity in [Severity::Warning, Severity::Error, Severity::Breaking] {
+    for severity in [
+        Severity::Note,
+        Severity::Warning,
+        Severity::Error,
+        Severity::Breaking,
+    ] {
         lines.extend(of_severity(findings, severity).map(Finding::to_string));
     }
     lines.extend([size(catalogue), tally(findings, against)]);

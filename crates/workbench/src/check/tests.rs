@@ -378,3 +378,15 @@ fn a_change_called_compatible_never_refuses_an_old_argument() {
     }
     assert!(compatible > 100, "{compatible}");
 }
+
+#[test]
+fn a_definition_is_named_for_what_it_is_and_describes_its_argument() {
+    let input = json!({"type": "object", "properties": {"x": {"$ref": "#/$defs/Zone"}},
+        "$defs": {"Zone": {"description": "Where.", "const": "a"}}});
+    let found = lints(json!({"tools": [{"name": "t", "description": "T.", "inputSchema": input}]}));
+    assert_eq!(found.len(), 2, "{found:?}");
+    assert!(
+        found[1].starts_with("error: tool `t`, definition `Zone`: "),
+        "{found:?}"
+    );
+}

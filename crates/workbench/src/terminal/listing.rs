@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::output::Output;
 use crate::alternatives::alternatives;
 use crate::catalogue::Catalogue;
-use crate::json::{array, members, plain, requires, text};
+use crate::json::{array, description, members, plain, requires, text};
 
 /// Deeper types are shown only by `--json`. The limit also stops a recursive type.
 const MAX_TYPE_DEPTH: usize = 3;
@@ -120,7 +120,7 @@ fn tool(tool: &Value) -> Item<'_> {
         );
         (
             usage,
-            one_line(&format!("{}{default}", text(parameter, "description"))),
+            one_line(&format!("{}{default}", description(parameter, schema))),
         )
     });
     Item {

@@ -4,33 +4,36 @@ use std::io;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use mcp_runtime_schema::json::RawJson;
 use serde_json::Value;
 
 use super::output::Output;
 use crate::json::{array, text};
 
 /// Shows the content, and then the structured content in place of its copy as text.
-pub fn show_tool_result(result: &Value, output: &mut Output) -> io::Result<()> {
-    let structured = result.get("structuredContent");
-    let is_copy = |block: &&Value| {
-        structured.is_some_and(|data| {
-            serde_json::from_str::<Value>(text(block, "text")).is_ok_and(|copy| copy == *data)
-        })
-    };
-    for block in array(result, "content")
-        .iter()
-        .filter(|block| !is_copy(block))
-    {
-        show_block(block, output)?;
+pub fn show_tool_result(result: RawJson<'_>, output: &mut Output) -> io::Result<()> {
+    let structured = result.member("structuredContent");
+    let parse = |json: &str| serde_json::from_str::<Value>(json).ok();
+    let data = structured.and_then(|json| parse(json.as_str()));
+    let is_copy = |block: &Value| data.is_some() && parse(text(block, "text")) == data;
+    for block in content(result).filter(|block| !is_copy(block)) {
+        show_block(&block, output)?;
     }
-    structured.map_or(Ok(()), |data| output.json(data))
+    structured.map_or(Ok(()), |data| output.line(&data.pretty()))
+}
+
+fn content(result: RawJson<'_>) -> impl Iterator<Item = Value> {
+    let blocks = result
+        .member("content")
+        .into_iter()
+        .flat_map(RawJson::items);
+    blocks.filter_map(|block| serde_json::from_str(block.as_str()).ok())
 }
 
 /// What a tool said when it failed.
-pub fn error_text(result: &Value) -> String {
-    let lines: Vec<&str> = array(result, "content")
-        .iter()
-        .filter_map(|block| block["text"].as_str())
+pub fn error_text(result: RawJson<'_>) -> String {
+    let lines: Vec<String> = content(result)
+        .filter_map(|block| Some(block["text"].as_str()?.to_owned()))
         .collect();
     if lines.is_empty() {
         "the tool failed; --json shows its result".to_owned()
@@ -80,7 +83,7 @@ fn show_contents(contents: &Value, output: &mut Output) -> io::Result<()> {
     };
     let is_compact_json = contents["mimeType"] == "application/json" && !body.contains('\n');
     match serde_json::from_str::<Value>(body) {
-        Ok(json) if is_compact_json => output.json(&json),
+        Ok(_) if is_compact_json => output.line(&RawJson::trusted(body.trim()).pretty()),
         _ => output.line(body),
     }
 }

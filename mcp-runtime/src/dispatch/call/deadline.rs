@@ -28,7 +28,10 @@ pub(super) struct Deadline {
 impl Deadline {
     pub(super) fn of(item: &Item, limits: &Limits) -> Self {
         Self {
-            limit: item.timeout.unwrap_or(limits.call_time),
+            limit: item
+                .timeout
+                .or(item.inherited.call_time)
+                .unwrap_or(limits.call_time),
             slack: Duration::ZERO,
             longest_wait: limits.state_lifetime,
         }

@@ -7,6 +7,7 @@ mod request_state;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
 use mcp_runtime_schema as schema;
@@ -40,6 +41,8 @@ pub(crate) struct CallRunner {
     middleware: Vec<Middleware>,
     observers: Vec<Box<dyn CallObserver>>,
     tasks: Option<Arc<dyn TaskRunner>>,
+    /// Whether a debug build logs a result that breaks its output schema.
+    pub(super) checks_results: AtomicBool,
 }
 
 impl CallRunner {
@@ -50,9 +53,31 @@ impl CallRunner {
         incoming: Incoming<'_>,
     ) -> Result<Exchange, Error> {
         let (entry, name, arguments) = self.find(kind, &incoming)?;
-        if let Some(headers) = incoming.peer.caller.mirror_headers() {
+        if let Some(headers) = incoming
+            .peer
+            .caller
+            .mirror_headers()
+            .filter(|_| !entry.mirrored.is_empty())
+        {
+            // An argument that was sent under an alias is found only after repair.
+            let repaired = self
+                .checked_arguments(&entry, arguments.raw())
+                .ok()
+                .flatten();
+            let spellings = [
+                Some(arguments.raw()),
+                repaired.as_deref().map(RawJson::trusted),
+            ];
             for mirrored in &entry.mirrored {
-                mirrored.check(headers, arguments.raw(), incoming.negotiated.revision)?;
+                let arguments = spellings
+                    .into_iter()
+                    .flatten()
+                    .find(|it| mirrored.is_in(*it));
+                mirrored.check(
+                    headers,
+                    arguments.unwrap_or(RawJson::EMPTY_OBJECT),
+                    incoming.negotiated.revision,
+                )?;
             }
         }
         let client_has_tasks = incoming.negotiated.capabilities.has(Capability::Tasks);
@@ -103,8 +128,14 @@ impl CallRunner {
             CallKind::Tool => self.directory.find_tool(&name, caller)?,
             _ => self.directory.find_prompt(&name, caller)?,
         };
+        // Middleware never sees an alias, so that a policy by name cannot be got round.
+        let name = message.part(if entry.item.name() == name {
+            &name
+        } else {
+            entry.item.name()
+        });
         let arguments = params.arguments.unwrap_or(RawJson::EMPTY_OBJECT);
-        Ok((entry, message.part(&name), message.json_part(arguments)))
+        Ok((entry, name, message.json_part(arguments)))
     }
 
     /// Step 2: runs the call for as long as this request lasts, which is until the call ends, has
@@ -153,7 +184,7 @@ impl CallRunner {
     pub(crate) fn admit(self: Arc<Self>, entry: Arc<Entry>, mut call: Call) -> Running {
         Box::pin(async move {
             let item = &entry.item;
-            call.context = call.context.with_states(item.states.clone());
+            call.context = call.context.with_states(item.inherited.states.clone());
             let context = call.context.clone();
             let (method, name, caller) =
                 (item.kind.method(), item.name(), context.caller().subject());
@@ -185,6 +216,14 @@ impl CallRunner {
                 Err(refusal) => Err(refusal),
             };
 
+            if cfg!(debug_assertions)
+                && self.checks_results.load(Ordering::Relaxed)
+                && let Ok(Outcome::Tool(result)) = &outcome
+                && !result.is_error()
+                && let Some(mismatch) = entry.mismatch(result.structured_json())
+            {
+                tracing::warn!("{mismatch}");
+            }
             let error = outcome
                 .as_ref()
                 .err()
@@ -198,7 +237,17 @@ impl CallRunner {
     /// Step 4: passes the checked call through the middleware. Middleware sees bad arguments, panics
     /// and time-outs too, so that an audit misses none.
     async fn run_middleware(&self, entry: &Arc<Entry>, mut call: Call) -> Result<Outcome, Error> {
-        let checked = self.check_arguments(entry, &mut call);
+        let checked = match self.checked_arguments(entry, call.arguments.raw()) {
+            Ok(None) => Ok(()),
+            Ok(Some(repaired)) => {
+                call.arguments = SharedJson::trusted(repaired);
+                Ok(())
+            }
+            Err(problems) => Err(Error::invalid_arguments(format_args!(
+                "invalid arguments for `{}`: {problems}",
+                excerpt(&call.name)
+            ))),
+        };
         if !self.has_middleware(&entry.item) {
             checked?;
             return run_handler(&entry.item, call).await;
@@ -214,7 +263,12 @@ impl CallRunner {
                     .await
             })
         }));
-        for layer in self.middleware.iter().chain(&entry.item.middleware).rev() {
+        for layer in self
+            .middleware
+            .iter()
+            .chain(&entry.item.inherited.middleware)
+            .rev()
+        {
             let (layer, call) = (layer.clone(), call.clone());
             next = Next(Box::new(move || layer(call, next)));
         }
@@ -222,32 +276,31 @@ impl CallRunner {
     }
 
     fn has_middleware(&self, item: &Item) -> bool {
-        !self.middleware.is_empty() || !item.middleware.is_empty()
+        !self.middleware.is_empty() || !item.inherited.middleware.is_empty()
     }
 
     /// A check that builds nothing comes first. Only if it fails are the arguments repaired or explained.
-    fn check_arguments(&self, entry: &Entry, call: &mut Call) -> Result<(), Error> {
-        let settings = &self.settings.arguments;
+    fn checked_arguments(
+        &self,
+        entry: &Entry,
+        arguments: RawJson<'_>,
+    ) -> Result<Option<String>, schema::Problems> {
+        if entry.validator.is_clean(arguments) {
+            return Ok(None);
+        }
+        let settings = entry
+            .item
+            .inherited
+            .arguments
+            .as_ref()
+            .unwrap_or(&self.settings.arguments);
         let options = schema::Options {
             // A prompt's arguments and a URI's variables are always strings, whatever they stand for.
-            repair: settings.repair || call.kind != CallKind::Tool,
+            repair: settings.repair || entry.item.kind != CallKind::Tool,
             ignore_unknown: settings.ignore_unknown,
             date_order: settings.date_order,
         };
-        let arguments = call.arguments.raw();
-        if !entry.validator.accepts(arguments, &options) {
-            let repaired = entry
-                .validator
-                .repair(arguments, &options)
-                .map_err(|problems| {
-                    let name = excerpt(&call.name);
-                    Error::invalid_arguments(format_args!(
-                        "invalid arguments for `{name}`: {problems}"
-                    ))
-                })?;
-            call.arguments = SharedJson::trusted(repaired);
-        }
-        Ok(())
+        entry.validator.repair(arguments, &options).map(Some)
     }
 }
 
@@ -314,6 +367,7 @@ impl CallRunner {
             directory: directory.clone(),
             in_flight: Limiter::new(limits.calls_in_flight, "calls in flight", "calls_in_flight"),
             sealer: Sealer::from_environment(limits.state_lifetime)?,
+            checks_results: AtomicBool::new(true),
             rates,
             middleware,
             observers,
@@ -338,7 +392,7 @@ impl CallRunner {
     ) -> Result<T, Error> {
         self.rates.admit(context.caller())?;
         let _permit = self.in_flight.try_acquire()?;
-        let own_context = context.clone().with_states(item.states.clone());
+        let own_context = context.clone().with_states(item.inherited.states.clone());
         let mask = own_context.state::<Mask>();
         let running = pin!(async { callback(own_context).await });
         let deadline = Deadline::of(item, &self.settings.limits);

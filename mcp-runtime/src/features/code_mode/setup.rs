@@ -50,7 +50,8 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
 
 fn mistakes(server: &Server) -> Vec<String> {
     let settings = &server.config.settings.code_mode;
-    let tools = &server.config.handle.catalogue().tools;
+    let catalogue = server.config.handle.catalogue();
+    let tools = &catalogue.tools;
     let mut mistakes = Vec::new();
     match &settings.worker_program {
         Some(program) if !program.is_file() => {
@@ -65,7 +66,7 @@ fn mistakes(server: &Server) -> Vec<String> {
     }
     for name in [SEARCH_TOOLS, RUN_CODE]
         .into_iter()
-        .filter(|name| tools.contains_key(*name))
+        .filter(|name| catalogue.tool(name).is_some())
     {
         mistakes.push(format!(
             "the tool `{name}` has the name of one that code mode adds: rename it"

@@ -171,7 +171,7 @@ impl Shared {
     /// One call from a script. The error of a bad call says what the model needs to put it right.
     async fn call(self: Arc<Self>, context: Context, tool: String, arguments: String) -> Outcome {
         let usable = || self.candidates(context.caller());
-        let Some(entry) = self.handle.catalogue().tools.get(&tool).cloned() else {
+        let Some(entry) = self.handle.catalogue().tool(&tool).cloned() else {
             return Outcome::Error(unknown(&tool, &usable()));
         };
         let result = self.call_tool(entry, &context, arguments).await;

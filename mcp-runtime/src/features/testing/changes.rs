@@ -53,8 +53,11 @@ impl Changes {
             });
         }
         let interests = json!({"toolsListChanged": true, "resourcesListChanged": true, "promptsListChanged": true, "resourceSubscriptions": uris});
-        let mut exchange =
-            connection.start("subscriptions/listen", json!({"notifications": interests}))?;
+        let mut exchange = connection.start(
+            "subscriptions/listen",
+            json!({"notifications": interests}),
+            None,
+        )?;
         let first = exchange
             .next()
             .await

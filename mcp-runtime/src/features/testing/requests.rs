@@ -1,11 +1,14 @@
 //! What a test can ask of the server.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::typed::{self, Shape};
 use super::{Changes, TestClient};
+use crate::protocol::json::RawJson;
 use crate::{Error, PromptResult, ResourceContents, ToolResult};
 
 /// # Requests
@@ -21,7 +24,7 @@ impl TestClient {
         tool: &str,
         arguments: impl Serialize,
     ) -> Result<T, Error> {
-        let entry = self.dispatcher.catalogue().tools.get(tool).cloned();
+        let entry = self.dispatcher.catalogue().tool(tool).cloned();
         let shape = entry.map_or(Shape::Undeclared, |entry| {
             Shape::of(&entry, self.profile.revision)
         });
@@ -42,14 +45,20 @@ impl TestClient {
         tool: &str,
         arguments: impl Serialize,
     ) -> Result<ToolResult, Error> {
-        read(
-            &self
-                .request(
-                    "tools/call",
-                    json!({"name": tool, "arguments": members(arguments)?}),
-                )
-                .await?,
-        )
+        let arguments = match serde_json::to_string(&arguments).map_err(Error::setup)? {
+            nothing if nothing == "null" => "{}".to_owned(),
+            object if object.starts_with('{') => object,
+            other => return Err(not_an_object(&other)),
+        };
+        let (result, mismatch) = self
+            .connection()
+            .await?
+            .call_tool(tool, RawJson::trusted(&arguments))
+            .await?;
+        if let Some(mismatch) = mismatch {
+            self.report(mismatch)?;
+        }
+        read(&result.raw())
     }
 
     /// Reads a resource that has one part, as most do.
@@ -169,13 +178,17 @@ fn members(arguments: impl Serialize) -> Result<Map<String, Value>, Error> {
     match serde_json::to_value(arguments).map_err(Error::setup)? {
         Value::Object(members) => Ok(members),
         Value::Null => Ok(Map::new()),
-        other => Err(Error::setup(format_args!(
-            "arguments are an object or `()`, and these are {other}"
-        ))),
+        other => Err(not_an_object(&other)),
     }
 }
 
-fn read<T: DeserializeOwned>(result: &Value) -> Result<T, Error> {
+fn not_an_object(arguments: &dyn Display) -> Error {
+    Error::setup(format_args!(
+        "arguments are an object or `()`, and these are {arguments}"
+    ))
+}
+
+fn read<T: DeserializeOwned>(result: &dyn Display) -> Result<T, Error> {
     // By way of text, since structured content is kept as raw JSON.
     serde_json::from_str(&result.to_string())
         .map_err(|cause| Error::internal(format_args!("the result is malformed: {cause}")))

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::client::Host;
+use crate::protocol::question::CONFIRM_FIELD;
 use crate::support::{BoxFuture, lock};
 use crate::{Error, LogLevel};
 
@@ -119,6 +120,7 @@ pub(super) struct Script {
     pub questions: Mutex<Vec<Question>>,
     pub progress: Mutex<Vec<Progress>>,
     pub logs: Mutex<Vec<Log>>,
+    pub mismatches: Mutex<Vec<String>>,
 }
 
 impl Host for Script {
@@ -143,7 +145,15 @@ impl Host for Script {
             .iter()
             .position(|answer| answer.method == method && message.contains(&answer.topic))
         {
-            Some(index) => Ok(answers.remove(index).result),
+            Some(index) => {
+                let mut result = answers.remove(index).result;
+                if result == json!({"action": "accept"})
+                    && params["requestedSchema"]["required"] == json!([CONFIRM_FIELD])
+                {
+                    result["content"] = json!({CONFIRM_FIELD: true});
+                }
+                Ok(result)
+            }
             None => Err(Error::setup(format_args!(
                 "the server asked {method} ({message:?}), and the test has no answer for it: script one with `TestClient::answer`"
             ))),

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::catalogue::Entry;
+use crate::protocol::json::{RawJson, Reader};
 use crate::{Error, Revision, ToolResult};
 
 /// How a tool's value lies in its result.
@@ -44,7 +45,7 @@ fn wraps_an_option(schema: &Value) -> bool {
 pub(super) fn value_of<T: DeserializeOwned>(result: &ToolResult, shape: Shape) -> Result<T, Error> {
     let mut first_failure = None;
     for reading in readings(result, shape).iter().flatten() {
-        match serde_path_to_error::deserialize(reading) {
+        match serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(reading)) {
             Ok(value) => return Ok(value),
             Err(cause) => drop(first_failure.get_or_insert(format!("{cause}, in {reading}"))),
         }
@@ -58,32 +59,29 @@ pub(super) fn value_of<T: DeserializeOwned>(result: &ToolResult, shape: Shape) -
     )))
 }
 
-/// What the tool may have returned, likeliest first.
-fn readings(result: &ToolResult, shape: Shape) -> [Option<Value>; 3] {
+/// The JSON of what the tool may have returned, likeliest first.
+fn readings(result: &ToolResult, shape: Shape) -> [Option<String>; 3] {
     let text = result.to_text();
-    let from_text = serde_json::from_str::<Value>(&text).ok();
-    let structured = result.to_structured::<Value>().ok();
-    let inner = |data: &Option<Value>| data.as_ref()?.get("result").cloned();
-    match shape {
+    let mut reader = Reader::new(&text);
+    let from_text = reader.raw().filter(|_| reader.is_at_end());
+    let (quoted, structured) = (Value::from(&*text).to_string(), result.structured_json());
+    let as_text = Some(RawJson::trusted(&quoted));
+    let inner = structured
+        .or(from_text)
+        .and_then(|data| data.member("result"));
+    let readings = match shape {
         // A result built by hand is wrapped or not by its value alone.
         Shape::Undeclared if structured.is_some() => {
-            let unwrapped = inner(&structured);
-            [
-                unwrapped.clone().filter(|_| unwrapped == from_text),
-                structured,
-                unwrapped,
-            ]
+            [inner.filter(|_| inner == from_text), structured, inner]
         }
         _ if structured.is_none()
             && (result.content().is_empty() || text == ToolResult::NOTHING_FOUND) =>
         {
-            [Some(Value::Null), Some(text.into()), None]
+            [Some(RawJson::NULL), as_text, None]
         }
-        Shape::Undeclared => [Some(text.into()), from_text, None],
-        Shape::Structured => [structured.or(from_text), Some(text.into()), None],
-        Shape::Wrapped => {
-            let data = structured.or(from_text);
-            [inner(&data), data, Some(text.into())]
-        }
-    }
+        Shape::Undeclared => [as_text, from_text, None],
+        Shape::Structured => [structured.or(from_text), as_text, None],
+        Shape::Wrapped => [inner, structured.or(from_text), as_text],
+    };
+    readings.map(|json| Some(json?.to_string()))
 }

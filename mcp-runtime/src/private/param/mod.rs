@@ -47,6 +47,10 @@ places! {
     undescribed: Undescribed else Readable;
     /// A parameter whose pattern gives no name, which can only be injected.
     unnamed: Unnamed else Named;
+    /// A parameter whose type is written as rmcp's `Parameters<T>`.
+    wrapper: Wrapper else Unwrapped;
+    /// The same, with a pattern that gives no name.
+    unnamed_wrapper: UnnamedWrapper else Unwrapped;
     /// A resource's parameter that is no variable, which can only be injected.
     not_in_template: NotInTemplate else InTemplate;
     /// A parameter such as `Vec<&str>`, which can only be injected.
@@ -57,6 +61,12 @@ places! {
 pub trait Derived {}
 impl Derived for Argument {}
 impl Derived for Text {}
+impl Derived for Wrapper {}
+
+/// Stands in for rmcp's type in a program that no longer imports it.
+pub mod rmcp {
+    pub struct Parameters<T>(pub T);
+}
 
 impl<P, T> Probe<Parameter<P>, T> {
     /// The signature says that a client sends this parameter, so an injected type is a mistake.
@@ -69,14 +79,14 @@ impl<P, T> Probe<Parameter<P>, T> {
 // even if it can be deserialised.
 
 impl<P, T: FromContext> Probe<Parameter<P>, T, 0> {
-    pub fn named(&self, _: &'static str) -> Accepted<Injected<T, Move>> {
-        Accepted(Injected::NEW)
+    pub fn named(&self, name: &'static str) -> Accepted<Injected<T, Move>> {
+        Accepted(Injected::new(name))
     }
 }
 
 impl<P, T: FromContext> Probe<Parameter<P>, &T, 1> {
-    pub fn named(&self, _: &'static str) -> Accepted<Injected<T, Borrow<T>>> {
-        Accepted(Injected::NEW)
+    pub fn named(&self, name: &'static str) -> Accepted<Injected<T, Borrow<T>>> {
+        Accepted(Injected::new(name))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The two sources of a parameter's value. Each both describes the parameter and loads it, so the
 //! schema cannot drift from the parser.
 
+use std::any::type_name;
 use std::fmt::Display;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -16,7 +17,7 @@ use super::loaded::{Loaded, Passing};
 use crate::private::arguments::{self, Unreadable};
 use crate::private::field::{Field, Schemas};
 
-use crate::{Call, Error, FromContext};
+use crate::{Call, Error, FromContext, Patch};
 
 /// A parameter that the client sends, held as an `H`.
 pub struct Sent<H, P: Passing<H>> {
@@ -26,6 +27,8 @@ pub struct Sent<H, P: Passing<H>> {
     absent: fn() -> Option<H>,
     default: Option<fn() -> P::Written>,
     default_text: Option<&'static str>,
+    /// `null` is a value of its own, and does not ask for the default.
+    is_patch: bool,
 }
 
 impl<H, P: Passing<H>> Clone for Sent<H, P> {
@@ -50,6 +53,7 @@ impl<H, P: Passing<H>> Sent<H, P> {
             absent,
             default: None,
             default_text: None,
+            is_patch: false,
         }
     }
 
@@ -57,24 +61,30 @@ impl<H, P: Passing<H>> Sent<H, P> {
     where
         H: DeserializeOwned + JsonSchema,
     {
-        Self::new(
-            name,
-            Schemas::of::<H>(),
-            arguments::deserialize,
-            arguments::absent,
-        )
+        Self {
+            is_patch: is_patch(type_name::<H>()),
+            ..Self::new(
+                name,
+                Schemas::of::<H>().read_by::<H>(),
+                arguments::deserialize,
+                arguments::absent,
+            )
+        }
     }
 
     pub(super) fn undescribed(name: &'static str) -> Self
     where
         H: DeserializeOwned,
     {
-        Self::new(
-            name,
-            Schemas::of::<Value>(),
-            arguments::deserialize,
-            arguments::absent,
-        )
+        Self {
+            is_patch: is_patch(type_name::<H>()),
+            ..Self::new(
+                name,
+                Schemas::of::<Value>().read_by::<H>(),
+                arguments::deserialize,
+                arguments::absent,
+            )
+        }
     }
 
     pub(super) fn parsed(name: &'static str) -> Self
@@ -123,7 +133,7 @@ impl<H, P: Passing<H>> Sent<H, P> {
     }
 
     pub fn load(self, json: Option<RawJson<'_>>) -> Result<Loaded<H, P>, Error> {
-        let given = json.filter(|json| !json.is_null());
+        let given = json.filter(|json| self.is_patch || !json.is_null());
         let value = match (given, self.default, self.default_text, json) {
             (None, Some(default), ..) => Ok(P::hold(default())),
             (None, _, Some(text), _) => self.read_text(text),
@@ -153,6 +163,10 @@ impl<T: FromStr<Err: Display>, P: Passing<Option<T>>> Sent<Option<T>, P> {
         };
         Self::new(name, Schemas::of::<Option<String>>(), read, || Some(None))
     }
+}
+
+fn is_patch(name: &str) -> bool {
+    name.split('<').next() == type_name::<Patch<()>>().split('<').next()
 }
 
 fn invalid(why: &Unreadable, name: &str) -> Error {
@@ -186,7 +200,7 @@ impl UnpublishedDefault {
 }
 
 /// A parameter that the server makes from the call's context.
-pub struct Injected<T, P>(PhantomData<fn() -> (T, P)>);
+pub struct Injected<T, P>(&'static str, PhantomData<fn() -> (T, P)>);
 
 impl<T, P> Clone for Injected<T, P> {
     fn clone(&self) -> Self {
@@ -197,14 +211,16 @@ impl<T, P> Clone for Injected<T, P> {
 impl<T, P> Copy for Injected<T, P> {}
 
 impl<T: FromContext, P> Injected<T, P> {
-    pub(super) const NEW: Self = Self(PhantomData);
+    pub(super) fn new(name: &'static str) -> Self {
+        Self(name, PhantomData)
+    }
 
     pub fn name(self) -> Option<&'static str> {
         None
     }
 
     pub fn field(self) -> Field {
-        Field::injected(T::requires())
+        Field::injected(self.0, T::requires())
     }
 
     /// An argument that happens to have this parameter's name is not looked at.

@@ -34,21 +34,19 @@ macro_rules! failures {
 
 failures! {
     0 Ours [] Error => |error| error;
-    1 Chained [E: StdError + 'static] E => |error| look_into(&error, &error);
-    2 SharedReport [E: AsRef<dyn StdError + Send + Sync> + Display] E => |error| look_into(error.as_ref(), &error);
-    3 Report [E: AsRef<dyn StdError> + Display] E => |error| look_into(error.as_ref(), &error);
-    4 Text [E: Display] E => |error| describe(&error);
-}
-
-fn look_into(chain: &(dyn StdError + 'static), whole: &dyn Display) -> Error {
-    Error::find_in(chain).unwrap_or_else(|| describe(whole))
+    1 Kept [E: StdError + Send + Sync + 'static] E => |error| Error::keeping(Box::<dyn StdError + Send + Sync>::from(error));
+    2 Chained [E: StdError + 'static] E => |error| Error::from_chain(&error, &error);
+    3 KeptReport [E: AsRef<dyn StdError + Send + Sync> + Display + Send + Sync + 'static] E => |error| Error::keeping(error);
+    4 SharedReport [E: AsRef<dyn StdError + Send + Sync> + Display] E => |error| Error::from_chain(error.as_ref(), &error);
+    5 Report [E: AsRef<dyn StdError> + Display] E => |error| Error::from_chain(error.as_ref(), &error);
+    6 Text [E: Display] E => |error| describe(&error);
 }
 
 fn describe(error: &dyn Display) -> Error {
     Error::new(error)
 }
 
-impl<E> Probe<ErrorType, E, 5> {
+impl<E> Probe<ErrorType, E, 7> {
     pub fn failure(&self) -> Mistake<E, dyn refusals::HandlerError> {
         Mistake::NEW
     }

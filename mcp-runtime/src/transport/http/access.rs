@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 
+use super::allowed::Allowed;
 use super::headers::host_name;
 use super::{Response, respond};
 use crate::Error;
@@ -12,39 +13,38 @@ use crate::settings::Http;
 use crate::support::excerpt;
 
 pub(super) struct Access {
-    hosts: Vec<String>,
-    origins: Vec<String>,
+    hosts: Vec<Allowed>,
+    origins: Vec<Allowed>,
 }
 
 impl Access {
     pub(super) fn new(settings: &Http) -> Result<Self, Error> {
-        let origins: Vec<_> = settings
-            .allowed_origins
-            .iter()
-            .map(|origin| origin.trim_end_matches('/').to_owned())
-            .collect();
-        if let Some(bad) = origins.iter().find(|origin| {
-            *origin != "*"
-                && origin
-                    .split_once("://")
-                    .is_none_or(|(_, host)| host.contains('/'))
-        }) {
-            return Err(Error::setup(format_args!(
-                "http.allowed_origins: `{bad}` is not an origin such as https://app.example.com"
-            )));
-        }
-        if let Some(bad) = settings
-            .allowed_hosts
-            .iter()
-            .find(|host| host.contains('/') || host_name(host).is_none())
-        {
-            return Err(Error::setup(format_args!(
-                "http.allowed_hosts: `{bad}` is not a host such as mcp.example.com"
-            )));
-        }
+        let read = |key: &str,
+                    entries: &[String],
+                    parse: fn(&str) -> Option<Allowed>,
+                    example: &str| {
+            let each = entries.iter().map(|entry| {
+                let allowed = parse(entry).ok_or_else(|| Error::setup(format_args!("http.{key}: `{entry}` is not {example}")))?;
+                if !allowed.can_match() {
+                    tracing::warn!("http.{key}: `{entry}` can never match; write {example}, in ASCII, with `*.` only at the start of the name");
+                }
+                Ok(allowed)
+            });
+            each.collect::<Result<_, Error>>()
+        };
         Ok(Self {
-            hosts: settings.allowed_hosts.clone(),
-            origins,
+            hosts: read(
+                "allowed_hosts",
+                &settings.allowed_hosts,
+                Allowed::host,
+                "a host such as mcp.example.com",
+            )?,
+            origins: read(
+                "allowed_origins",
+                &settings.allowed_origins,
+                Allowed::origin,
+                "an origin such as https://app.example.com",
+            )?,
         })
     }
 
@@ -68,11 +68,7 @@ impl Access {
             return Ok(None);
         };
         let origin = value.to_str().unwrap_or("?");
-        if self
-            .origins
-            .iter()
-            .any(|allowed| allowed == "*" || allowed.eq_ignore_ascii_case(origin))
-        {
+        if self.origins.iter().any(|allowed| allowed.matches(origin)) {
             return Ok(Some(value.clone()));
         }
         let name = origin
@@ -99,11 +95,7 @@ impl Access {
         };
         name.eq_ignore_ascii_case("localhost")
             || name.parse::<IpAddr>().is_ok()
-            || self.hosts.iter().any(|allowed| {
-                allowed == "*"
-                    || allowed.eq_ignore_ascii_case(name)
-                    || allowed.eq_ignore_ascii_case(host)
-            })
+            || self.hosts.iter().any(|allowed| allowed.matches(host))
     }
 }
 

@@ -10,6 +10,8 @@ use bytes::Bytes;
 use http_body::{Frame, SizeHint};
 use tokio::time::Sleep;
 
+use crate::protocol::json;
+
 pub(crate) type Response = http::Response<HttpBody>;
 
 /// The body of an [`HttpService`](crate::HttpService)'s responses.
@@ -53,6 +55,7 @@ impl HttpBody {
 
 /// Frames one JSON-RPC message, in place.
 pub(crate) fn event(id: Option<&str>, mut message: Vec<u8>) -> Bytes {
+    json::escape_line_breaks(&mut message);
     let id = id.map(|id| format!("id: {id}\n")).unwrap_or_default();
     message.splice(..0, id.bytes().chain(*b"event: message\ndata: "));
     message.extend_from_slice(b"\n\n");

@@ -4,6 +4,7 @@
 //! to `streamable` or `legacy`.
 
 mod access;
+mod allowed;
 mod authenticator;
 pub(crate) mod body;
 mod connections;

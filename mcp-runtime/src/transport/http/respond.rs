@@ -97,7 +97,7 @@ pub(super) fn events(keep_alive: Duration, source: EventSource) -> Response {
     let body = HttpBody::events(keep_alive, source);
     let mut response = typed(
         StatusCode::OK,
-        HeaderValue::from_static("text/event-stream"),
+        HeaderValue::from_static("text/event-stream; charset=utf-8"),
         body,
     );
     let headers = response.headers_mut();

@@ -10,6 +10,7 @@ use super::read::{self, RequestBody, Uploads};
 use super::respond::{self, Rejection};
 use crate::ErrorKind;
 use crate::dispatch::{Dispatcher, Reply, ReplyKind};
+use crate::protocol::json;
 
 pub(super) struct HttpState {
     pub dispatcher: Arc<Dispatcher>,
@@ -36,7 +37,8 @@ impl HttpState {
     }
 
     /// A reply as a JSON body, with a `WWW-Authenticate` header if it refuses for lack of a scope.
-    pub(super) fn json_reply(&self, status: StatusCode, reply: Reply) -> Response {
+    pub(super) fn json_reply(&self, status: StatusCode, mut reply: Reply) -> Response {
+        json::escape_line_breaks(&mut reply.bytes);
         let challenge = self.challenge(&reply);
         let mut response = respond::json(status, reply.bytes);
         if let Some(challenge) = challenge {

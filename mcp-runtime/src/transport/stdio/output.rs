@@ -8,6 +8,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
+use crate::protocol::json;
 use crate::support::lock;
 
 /// Small messages are joined into writes of about this size, which is that of a pipe.
@@ -52,6 +53,7 @@ impl Output {
 
     /// Queues a message. It goes out with the next flush.
     pub(super) fn push(&self, mut message: Vec<u8>) {
+        json::escape_line_breaks(&mut message);
         message.push(b'\n');
         let Queue { chunks, spare, .. } = &mut *lock(&self.queue);
         self.unwritten.fetch_add(message.len(), Ordering::SeqCst);

@@ -6,6 +6,7 @@ mod requests;
 #[cfg(unix)]
 mod terminal;
 mod test_client;
+mod whole_crate;
 
 use std::fs::{self, File};
 use std::path::PathBuf;

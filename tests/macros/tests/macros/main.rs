@@ -4,19 +4,28 @@
 
 mod arguments;
 mod compile_errors;
+mod docs;
+mod exclusive;
 mod failures;
 mod guards;
 mod injection;
+mod interoperation;
 mod manual;
+mod masking;
+mod names;
 mod options;
 mod param_options;
 mod prompts;
 mod registration;
+mod repeated_questions;
 mod resources;
 mod returns;
 mod running;
+mod scanning;
+mod serde_attributes;
 mod services;
 mod valid_rust;
+mod values;
 mod without_cli;
 
 use mcp_runtime::Server;

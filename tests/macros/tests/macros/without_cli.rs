@@ -82,6 +82,7 @@ fn assert_refuses(command: &mut Command, code: i32, reason: &str) -> String {
 fn a_missing_feature_is_named() {
     let source = "use mcp_runtime::prelude::*;
         #[tool(task)] async fn slow() {}
+        #[tool] fn greet(#[param(pattern = r\"\\p{L}\")] _name: &str) {}
         #[mcp_runtime::main] fn main() -> Server { Server::new(\"a\", \"1\").tool(slow) }";
     let messages = compile_errors("bare", &[], source);
     assert_contains(&messages, "`task` needs the `tasks` feature of mcp-runtime");
@@ -89,7 +90,8 @@ fn a_missing_feature_is_named() {
         &messages,
         "`#[mcp_runtime::main]` needs the `main` or the `cli` feature of mcp-runtime",
     );
-    assert_contains(&messages, "due to 2 previous errors");
+    assert_contains(&messages, "needs mcp-runtime's `ecma-patterns` feature");
+    assert_contains(&messages, "due to 3 previous errors");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Streamable HTTP's headers and statuses, and the legacy transport's own rules.
 
+use std::io::Write;
+
 use serde_json::{Value, json};
 
 use crate::harness::socket::{self, Response};
@@ -257,4 +259,30 @@ fn the_legacy_stream_names_an_address_that_holds_under_a_prefix() {
         for_java.data.starts_with("/mcp/messages?sessionId="),
         "{for_java:?}"
     );
+}
+
+#[test]
+fn no_unicode_line_break_is_sent_raw() {
+    let sent = "72°F\u{2028}\u{2029}\u{85}";
+    let params = json!({"name": "echo", "arguments": {"text": sent}});
+    let mut client = start_on(Transport::Http, MODERN);
+    let mut lines: Vec<String> = ["application/json", "text/event-stream"]
+        .map(|accepted| {
+            client
+                .post("tools/call", params.clone(), &[("Accept", accepted)])
+                .data()
+                .unwrap()
+        })
+        .into();
+    let mut server = test_support::Process::start(&mut command(&[]));
+    writeln!(
+        server.child.stdin.take().unwrap(),
+        "{}",
+        client.message("tools/call", params)
+    )
+    .unwrap();
+    lines.push(std::io::read_to_string(server.child.stdout.take().unwrap()).unwrap());
+    for line in lines {
+        assert!(line.contains("72°F\\u2028\\u2029\\u0085"), "{line}");
+    }
 }

@@ -46,6 +46,13 @@ fn a_session_is_revived_after_a_restart_with_its_capabilities() {
         text(&client.converse("book", json!({}), |_| json!({"action": "decline"}))),
         "declined"
     );
+    let mut stream = client.get(&[]);
+    for list in ["tools", "resources", "prompts"] {
+        assert_eq!(
+            stream.expect_message()["method"],
+            format!("notifications/{list}/list_changed")
+        );
+    }
 }
 
 #[test]

@@ -18,8 +18,11 @@ impl<'a> Repairer<'a> {
     ) -> Outcome {
         let all_rules = schemas.nodes().filter_map(|node| node.array.as_deref());
         let mut outcome = Outcome::default();
-        let mut items = Vec::new();
+        let mut items: Vec<Cow<'_, str>> = Vec::new();
         for (index, item) in array.items().enumerate() {
+            if outcome.problems.is_full() {
+                return outcome;
+            }
             let mut ids: Vec<_> = all_rules
                 .clone()
                 .filter_map(|rules| rules.item(index))
@@ -32,7 +35,20 @@ impl<'a> Repairer<'a> {
             {
                 ids.extend(all_rules.clone().find_map(|rules| rules.unevaluated));
             }
-            let repaired = self.repair(&ids, item, &Path::Item(path, index));
+            // A tuple's type depends on the position, so the items before this one stay.
+            let is_tuple = all_rules.clone().any(|rules| index < rules.prefix.len());
+            let holding = |json: &str| {
+                let before = items.iter().take(if is_tuple { index } else { 0 });
+                format!(
+                    "[{}{json}]",
+                    before.flat_map(|item| [&**item, ","]).collect::<String>()
+                )
+            };
+            let repaired = self.repair(
+                &ids,
+                item,
+                &Path::Within(&Path::Item(path, index), &holding),
+            );
             items.push(
                 outcome
                     .absorb(repaired)

@@ -16,7 +16,7 @@ pub(super) fn schemas(schemas: &Schemas<'_>) -> String {
         }
     }
     // Mentioning that an optional value may be null would not help the sender.
-    if phrases.len() > 1 {
+    if phrases.len() > 1 && !schemas.nodes().any(|node| node.is_patch) {
         phrases.retain(|phrase| phrase != "null");
     }
     if phrases.len() > 12 {

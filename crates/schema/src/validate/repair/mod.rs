@@ -3,8 +3,10 @@
 //! Each value is repaired against all of its schemas at once. For a union every plausible branch is
 //! tried, and the one that changes least wins.
 
+mod alias;
 mod array;
 mod describe;
+mod groups;
 mod object;
 mod outcome;
 mod scalar;
@@ -20,6 +22,8 @@ use super::node::{Id, Node, ROOT, Types};
 use super::options::Options;
 use super::problems::{Path, Problems, excerpt};
 use crate::json::{Kind, RawJson, RawJsonBuf};
+use crate::probe::Probe;
+use alias::Aliases;
 use outcome::Outcome;
 use schemas::Schemas;
 
@@ -30,31 +34,37 @@ const VISIT: usize = 64;
 
 /// `negates` is whether any node [does](Node::negates).
 pub(super) fn repair(
-    nodes: &[Node],
+    checker: Checker<'_>,
     json: RawJson<'_>,
     options: &Options,
     negates: bool,
+    probe: Option<&Probe>,
 ) -> Result<String, Problems> {
-    let absent = json.size() == 0 || (json.is_null() && nodes[ROOT].types == Types::OBJECT);
+    let absent = json.size() == 0 || (json.is_null() && checker.nodes[ROOT].types == Types::OBJECT);
     let json = if absent { RawJson::EMPTY_OBJECT } else { json };
-    let mut repairer = Repairer {
-        nodes,
-        options,
-        checker: Checker::new(nodes, json.size()),
-        document: json.as_str().as_bytes().as_ptr_range(),
-        outcomes: HashMap::new(),
-        trials: 0,
-        depth: 0,
-    };
+    let mut repairer = Repairer::new(checker, json, options, probe);
+    let mut outcome = repairer.repair(&[ROOT], json, &Path::Root);
+    // serde stops at its first error, so a value that needed repair may have hidden an alias from it.
+    if let (false, Some(so_far)) = (outcome.is_ok(), &outcome.replacement)
+        && repairer.aliases.forget_misses()
+    {
+        repairer.outcomes.clear();
+        let found = repairer.aliases.found();
+        let again = repairer.repair(&[ROOT], so_far.raw(), &Path::Root);
+        if repairer.aliases.found() > found {
+            outcome = again.after_repair(so_far.clone());
+        }
+    }
     let Outcome {
         replacement,
         mut problems,
         ..
-    } = repairer.repair(&[ROOT], json, &Path::Root);
+    } = outcome;
     let repaired = replacement.as_ref().map_or(json, RawJsonBuf::raw);
     // The result is checked again, so that no combination of keywords lets bad input through.
     let checker = &mut repairer.checker;
     if problems.count() == 0
+        && !repairer.aliases.was_one_left_as_sent
         && !(checker.is_valid(ROOT, repaired) && (!negates || checker.is_valid_as_read(repaired)))
     {
         problems.add(|| "the arguments do not match the schema".to_owned());
@@ -70,10 +80,38 @@ pub(super) fn repair(
     }
 }
 
+/// Explains a result that is not valid.
+pub(super) fn mismatch(mut checker: Checker<'_>, result: RawJson<'_>) -> Option<Problems> {
+    if checker.is_valid(ROOT, result) || checker.is_exhausted() {
+        return None;
+    }
+    // A name that the schema does not list is usually allowed, so it is blamed only if nothing else is.
+    let mut explanations = [true, false].into_iter().map(|ignore_unknown| {
+        let options = Options {
+            repair: false,
+            ignore_unknown,
+            date_order: None,
+        };
+        let checker = Checker::new(checker.nodes, result.size(), false);
+        Repairer::new(checker, result, &options, None).repair(
+            &[ROOT],
+            result,
+            &Path::Member(&Path::Root, "result"),
+        )
+    });
+    let explained = explanations.find(|outcome| !outcome.is_ok());
+    Some(
+        explained
+            .unwrap_or_else(|| Outcome::problem(|| "`result` is not valid".to_owned()))
+            .problems,
+    )
+}
+
 struct Repairer<'a> {
     nodes: &'a [Node],
     options: &'a Options,
     checker: Checker<'a>,
+    aliases: Aliases<'a>,
     document: Range<*const u8>,
     /// What became of containers of the document, in case another branch leads to them again.
     outcomes: HashMap<(Vec<Id>, *const str), Outcome>,
@@ -83,6 +121,24 @@ struct Repairer<'a> {
 }
 
 impl<'a> Repairer<'a> {
+    fn new(
+        checker: Checker<'a>,
+        json: RawJson<'_>,
+        options: &'a Options,
+        probe: Option<&'a Probe>,
+    ) -> Self {
+        Self {
+            nodes: checker.nodes,
+            options,
+            checker,
+            aliases: Aliases::new(probe, json.size()),
+            document: json.as_str().as_bytes().as_ptr_range(),
+            outcomes: HashMap::new(),
+            trials: 0,
+            depth: 0,
+        }
+    }
+
     /// Repairs `value`, to which all of `ids` apply.
     fn repair(&mut self, ids: &[Id], value: RawJson<'_>, path: &Path<'_>) -> Outcome {
         let cacheable = self.trials > 0
@@ -95,7 +151,12 @@ impl<'a> Repairer<'a> {
         if ids.iter().all(|id| self.checker.is_clean(*id, value)) {
             return Outcome::default();
         }
-        let outcome = self.resolve_and_repair(Schemas::of(self.nodes, ids), value, path);
+        let mut outcome = self.resolve_and_repair(Schemas::of(self.nodes, ids), value, path);
+        if !outcome.is_ok() {
+            outcome = self
+                .under_variant_alias(ids, value, path)
+                .unwrap_or(outcome);
+        }
         if let Some(key) = key {
             self.outcomes.insert(key, outcome.clone());
         }
@@ -132,10 +193,16 @@ impl<'a> Repairer<'a> {
         outcome
     }
 
-    /// Repairs a value of the wrong type, which is possible only for a string that holds JSON of the right type.
+    /// Repairs a value of the wrong type: a string that holds JSON of the right type, or a number that
+    /// its type reads from a string.
     fn convert(&mut self, schemas: Schemas<'a>, value: RawJson<'_>, path: &Path<'_>) -> Outcome {
-        let inner = scalar::unquote(value, DEEPEST_VALUE - path.depth())
-            .filter(|inner| schemas.types().has(Types::of(inner.raw())));
+        let inner =
+            if value.kind() == Kind::Number && schemas.nodes().any(|node| node.is_number_as_text) {
+                Some(RawJsonBuf::quote(value.as_str()))
+            } else {
+                scalar::unquote(value, DEEPEST_VALUE - path.depth())
+            };
+        let inner = inner.filter(|inner| schemas.types().has(Types::of(inner.raw())));
         match inner {
             Some(inner) if self.options.repair => self
                 .resolve_and_repair(schemas, inner.raw(), path)

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::alias::Neighbours;
 use super::outcome::Outcome;
 use super::schemas::Schemas;
 use super::{Repairer, describe};
@@ -19,7 +20,10 @@ impl<'a> Repairer<'a> {
         object: RawJson<'_>,
         path: &Path<'_>,
     ) -> Outcome {
-        if let Some(renamed) = self.variant_in_other_case(schemas, object) {
+        let renamed = self
+            .variant_in_other_case(schemas, object)
+            .or_else(|| self.without_field_aliases(schemas, object, path));
+        if let Some(renamed) = renamed {
             return self
                 .object(schemas, renamed.raw(), path)
                 .after_repair(renamed);
@@ -31,6 +35,9 @@ impl<'a> Repairer<'a> {
         let mut members = Vec::new();
         let mut changed = false;
         for (position, Member { key, name, value }) in object.members().enumerate() {
+            if outcome.problems.is_full() {
+                return outcome;
+            }
             let here = Path::Member(path, &name);
             if let Some(number) = sent.insert(name.clone()) {
                 let earlier = std::mem::replace(&mut sent_values[number], value);
@@ -40,6 +47,7 @@ impl<'a> Repairer<'a> {
                     outcome
                         .problems
                         .add(|| format!("{here} is given more than once"));
+                    members.push((key, value, None));
                 }
                 changed = true;
                 continue;
@@ -50,6 +58,7 @@ impl<'a> Repairer<'a> {
                     outcome.repairs += 1;
                     changed = true;
                 } else {
+                    members.extend((!self.options.ignore_unknown).then_some((key, value, None)));
                     unknown.push(name);
                 }
                 continue;
@@ -78,7 +87,9 @@ impl<'a> Repairer<'a> {
                 changed = true;
                 continue;
             }
-            let repaired = self.repair(&ids, value, &here);
+            let neighbours = Neighbours::new(schemas, object, &name);
+            let holding = |json: &str| neighbours.after(&format!("{key}:{json}"));
+            let repaired = self.repair(&ids, value, &Path::Within(&here, &holding));
             let replacement = outcome.absorb(repaired);
             changed |= replacement.is_some();
             members.push((key, value, replacement));
@@ -106,6 +117,9 @@ impl<'a> Repairer<'a> {
                 })
                 .collect();
             outcome.replacement = Some(RawJsonBuf::trusted(format!("{{{}}}", members.join(","))));
+        }
+        if outcome.is_ok() {
+            outcome.problems = self.lost_groups(schemas, outcome.json(object), path);
         }
         outcome
     }
@@ -179,6 +193,9 @@ impl<'a> Repairer<'a> {
                     .alternatives()
                     .iter()
                     .any(takes_text))
+            && !Schemas::of(self.nodes, ids)
+                .nodes()
+                .any(|node| node.is_patch)
     }
 
     /// The portable spelling offers every variant's fields at once, and models fill in the unused ones.
@@ -264,6 +281,9 @@ impl<'a> Repairer<'a> {
             }
         }
         for (index, name) in unknown.iter().enumerate() {
+            if outcome.problems.is_full() {
+                return;
+            }
             outcome.problems.add(|| {
                 let mut message = format!("unknown {noun} {}", Path::Member(path, name));
                 match nearest(

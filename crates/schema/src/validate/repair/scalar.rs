@@ -6,10 +6,10 @@ use super::schemas::Schemas;
 use crate::date::{self, Moment, Reading};
 use crate::json::{Kind, RawJson, RawJsonBuf, Reader};
 use crate::validate::format::Format;
-use crate::validate::limit;
 use crate::validate::node::{Constant, StringRules};
 use crate::validate::options::Options;
 use crate::validate::problems::{Path, excerpt};
+use crate::validate::{decimal, limit};
 
 pub(super) fn repair(
     schemas: &Schemas<'_>,
@@ -21,19 +21,25 @@ pub(super) fn repair(
         replacement: schemas.types().respell(value),
         ..Outcome::default()
     };
-    if value.kind() == Kind::Number {
-        if let Some(limit) = schemas
+    let is_number_as_text = schemas.nodes().any(|node| node.is_number_as_text);
+    let spelt = is_number_as_text.then(|| number_in(value)).flatten();
+    let number = spelt.as_ref().map_or(value, RawJsonBuf::raw);
+    if number.kind() == Kind::Number
+        && let Some(limit) = schemas
             .nodes()
-            .find_map(|node| limit::broken(&node.limits, value.as_str()))
-        {
-            outcome.problems.add(|| {
-                format!(
-                    "{path}: expected {}, got {}",
-                    describe::limit(limit),
-                    excerpt(value.as_str())
-                )
-            });
-        }
+            .find_map(|node| limit::broken(&node.limits, number.as_str()))
+    {
+        outcome.problems.add(|| {
+            format!(
+                "{path}: expected {}, got {}",
+                describe::limit(limit),
+                excerpt(value.as_str())
+            )
+        });
+    }
+    if value.kind() == Kind::Number && is_number_as_text {
+        outcome.replacement =
+            decimal::too_exact_for_serde(value.as_str()).map(|digits| RawJsonBuf::quote(&digits));
     } else if value.kind() == Kind::String {
         let unlisted = schemas
             .nodes()
@@ -48,6 +54,14 @@ pub(super) fn repair(
         }
     }
     outcome
+}
+
+/// The number in a string, which may have the sign and the zeros that Rust's own parsers allow.
+fn number_in(string: RawJson<'_>) -> Option<RawJsonBuf> {
+    let text = string.string()?;
+    let text = text.trim().trim_start_matches('+');
+    let is_numeric = text.ends_with(|last: char| last.is_ascii_digit() || last == '.');
+    (is_numeric && text.parse::<f64>().is_ok()).then(|| RawJsonBuf::trusted(text.to_owned()))
 }
 
 fn string(
@@ -95,8 +109,12 @@ fn string(
     }
 }
 
-/// `text` in the ISO form that `format` asks for, or advice to put after the complaint.
+/// `text` in the form that `format` asks for, or advice to put after the complaint.
 fn reformat(format: &Format, text: &str, options: &Options) -> Result<String, String> {
+    if format.name == "uuid" {
+        let hyphenated = hyphenated_uuid(text).ok_or_else(String::new)?;
+        return offer(hyphenated, options);
+    }
     let is_calendar = matches!(format.name, "date" | "date-time" | "partial-date-time");
     let moment = match date::read(text, options.date_order).filter(|_| is_calendar) {
         Some(Reading::One(moment)) => moment,
@@ -124,11 +142,32 @@ fn reformat(format: &Format, text: &str, options: &Options) -> Result<String, St
         (_, None) => format!("{date}T{time}"),
         (_, Some(_)) => return Err(format!("; without the time zone it is \"{date}T{time}\"")),
     };
+    offer(iso, options)
+}
+
+fn offer(spelling: String, options: &Options) -> Result<String, String> {
     if options.repair {
-        Ok(iso)
+        Ok(spelling)
     } else {
-        Err(format!("; did you mean \"{iso}\"?"))
+        Err(format!("; did you mean \"{spelling}\"?"))
     }
+}
+
+/// A UUID that was written without hyphens, in braces or as a URN.
+fn hyphenated_uuid(text: &str) -> Option<String> {
+    let braced = text
+        .strip_prefix('{')
+        .and_then(|rest| rest.strip_suffix('}'));
+    let mut uuid = braced
+        .or(text.strip_prefix("urn:uuid:"))
+        .unwrap_or(text)
+        .to_owned();
+    if uuid.len() == 32 && uuid.is_ascii() {
+        [8, 13, 18, 23]
+            .into_iter()
+            .for_each(|at| uuid.insert(at, '-'));
+    }
+    (Format::named("uuid")?.allows)(&uuid).then_some(uuid)
 }
 
 /// The one constant that is the string `value`, but for letter case.
@@ -136,12 +175,14 @@ pub(super) fn in_other_case<'c>(
     constants: impl IntoIterator<Item = &'c Constant>,
     value: RawJson<'_>,
 ) -> Option<&'c Constant> {
-    let sent = (value.kind() == Kind::String).then(|| value.text().to_lowercase())?;
+    fn folded(text: &str) -> impl Iterator<Item = char> {
+        text.chars().flat_map(char::to_lowercase)
+    }
+    let sent = value.string()?;
     let mut matches = constants.into_iter().filter(|constant| {
-        constant
-            .text
-            .as_ref()
-            .is_some_and(|text| text.to_lowercase() == sent)
+        constant.text.as_ref().is_some_and(|text| {
+            text.eq_ignore_ascii_case(&sent) || !text.is_ascii() && folded(text).eq(folded(&sent))
+        })
     });
     let first = matches.next()?;
     matches

@@ -94,6 +94,19 @@ impl<'a> Schemas<'a> {
             .collect()
     }
 
+    /// Every name that these schemas mention.
+    pub(super) fn names(&self) -> impl Iterator<Item = &'a str> + Clone {
+        self.objects()
+            .flat_map(|object| &object.properties)
+            .map(|property| property.name.as_str())
+    }
+
+    /// The strings that `enum` and `const` list.
+    pub(super) fn constants(&self) -> impl Iterator<Item = &'a str> {
+        let constants = self.nodes().flat_map(|node| node.values.iter().flatten());
+        constants.filter_map(|constant| constant.text.as_deref())
+    }
+
     pub(super) fn requires(&self, name: &str) -> bool {
         self.objects().any(|object| {
             object

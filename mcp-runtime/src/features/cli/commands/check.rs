@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use mcp_runtime_workbench::Catalogue;
-use mcp_runtime_workbench::check::{Severity, compare, lint, report};
+use mcp_runtime_workbench::check::{Finding, Severity, compare, lint, report};
 use mcp_runtime_workbench::terminal::Output;
 
 use super::error::CommandError;
+use crate::catalogue;
 
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct Check {
@@ -22,11 +23,21 @@ impl Check {
     pub(super) fn run(
         &self,
         catalogue: &Catalogue,
+        served: &catalogue::Catalogue,
         output: &mut Output,
     ) -> Result<(), CommandError> {
         let mut findings = lint(catalogue);
+        findings.extend(served.unserved().into_iter().map(Finding::note));
+        for item in served.items() {
+            findings.extend(
+                item.warnings
+                    .iter()
+                    .map(|warning| Finding::warning(item.kind.noun(), item.name(), warning)),
+            );
+        }
         if let Some(path) = &self.against {
-            let saved = Catalogue::read(path).map_err(CommandError::Usage)?;
+            let mut saved = Catalogue::read(path).map_err(CommandError::Usage)?;
+            follow_renames(&mut saved, served);
             findings.extend(compare(&saved, catalogue));
         }
         for line in report(catalogue, &findings, self.against.as_deref()) {
@@ -41,6 +52,37 @@ impl Check {
             Err(CommandError::Reported)
         } else {
             Ok(())
+        }
+    }
+}
+
+/// Gives what was saved the names that it has now, wherever the old name still works as an alias.
+fn follow_renames(saved: &mut Catalogue, served: &catalogue::Catalogue) {
+    for tool in &mut saved.tools {
+        let Some(entry) = tool["name"].as_str().and_then(|name| served.tool(name)) else {
+            continue;
+        };
+        tool["name"] = entry.item.name().into();
+        if let Some(source) = &entry.item.source {
+            source.probe.follow_renames(&mut tool["inputSchema"]);
+        }
+    }
+    for prompt in &mut saved.prompts {
+        let source = prompt["name"]
+            .as_str()
+            .and_then(|name| served.prompts.get(name)?.item.source.as_ref());
+        for argument in prompt
+            .get_mut("arguments")
+            .and_then(|all| all.as_array_mut())
+            .into_iter()
+            .flatten()
+        {
+            if let Some(name) = argument["name"]
+                .as_str()
+                .and_then(|name| source?.probe.argument_behind(name))
+            {
+                argument["name"] = name.into();
+            }
         }
     }
 }

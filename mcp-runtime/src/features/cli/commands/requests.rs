@@ -16,6 +16,8 @@ use crate::context::Caller;
 use crate::dispatch::Dispatcher;
 use crate::features::main::ExitError;
 use crate::handler::TaskSupport;
+use crate::protocol::json::RawJson;
+use crate::protocol::shared::SharedJson;
 use crate::transport::shutdown::termination;
 use crate::transport::stdio::Streams;
 use crate::{Capability, Error, LogLevel, Revision, Server};
@@ -69,6 +71,7 @@ impl Request {
     /// `streams` are the process's real standard input and output.
     pub(crate) async fn run(self, server: Server, streams: Streams) -> Result<(), ExitError> {
         let dispatcher = server.start().map_err(ExitError::failure)?;
+        dispatcher.leave_checking_results_to_client();
         let console = Arc::new(Console::new(streams.input));
         let interrupted = termination();
         // A task of its own, so that Ctrl-C works even while a tool blocks its thread.
@@ -117,32 +120,25 @@ impl Request {
                     terminal::show_catalogue(&catalogue, output)?
                 }
             }
-            Self::Check(check) => check.run(&fetch_catalogue(&connection).await?, output)?,
+            Self::Check(check) => check.run(
+                &fetch_catalogue(&connection).await?,
+                &dispatcher.catalogue(),
+                output,
+            )?,
             Self::Call {
                 tool,
                 arguments,
                 format,
             } => {
-                let tools = connection.list("tools/list", "tools").await?;
-                let listed = tools
-                    .iter()
-                    .find(|listed| listed["name"] == *tool)
-                    .unwrap_or(&Value::Null);
-                let arguments = arguments::typed_by(&listed["inputSchema"], arguments)
-                    .map_err(CommandError::Usage)?;
-                let result =
-                    request("tools/call", json!({"name": tool, "arguments": arguments})).await?;
-                match (result["isError"] == true, format.json) {
-                    (false, false) => terminal::show_tool_result(&result, output)?,
-                    (false, true) => output.json(&result)?,
-                    (true, false) => {
-                        return Err(CommandError::Failed(terminal::error_text(&result)));
-                    }
-                    (true, true) => {
-                        output.json(&result)?;
-                        return Err(CommandError::Reported);
-                    }
-                }
+                call(&connection, dispatcher, tool, arguments)
+                    .await
+                    .and_then(|(result, mismatch)| {
+                        console.clear();
+                        if let Some(mismatch) = mismatch {
+                            Output::new(std::io::stderr()).line(&format!("warning: {mismatch}"))?;
+                        }
+                        show_result(result.raw(), format, output)
+                    })?;
             }
             Self::Read { uri, format } => {
                 let result = request("resources/read", json!({"uri": uri})).await?;
@@ -176,8 +172,7 @@ impl Request {
         if let Self::Call { tool, .. } = self
             && dispatcher
                 .catalogue()
-                .tools
-                .get(tool)
+                .tool(tool)
                 .is_some_and(|entry| entry.item.tool.task == TaskSupport::Required)
         {
             capabilities.push(Capability::Tasks);
@@ -188,6 +183,50 @@ impl Request {
             caller: Caller::default(),
             log_level: LogLevel::Info,
         }
+    }
+}
+
+async fn call(
+    connection: &Connection,
+    dispatcher: &Dispatcher,
+    tool: &str,
+    arguments: &[Assignment],
+) -> Result<(SharedJson, Option<String>), CommandError> {
+    let entry = dispatcher.catalogue().tool(tool).cloned();
+    let item = entry.as_ref().map(|entry| &entry.item);
+    let (tools, name) = (
+        connection.list("tools/list", "tools").await?,
+        item.map_or(tool, |item| item.name()),
+    );
+    let listed = tools
+        .iter()
+        .find(|listed| listed["name"] == name)
+        .unwrap_or(&Value::Null);
+    let behind_alias = |key: &str| item?.source.as_ref()?.probe.argument_behind(key);
+    let arguments = arguments::typed_by(&listed["inputSchema"], arguments, &behind_alias)
+        .map_err(CommandError::Usage)?;
+    Ok(connection
+        .call_tool(tool, RawJson::trusted(&arguments))
+        .await?)
+}
+
+fn show_result(
+    result: RawJson<'_>,
+    format: &Format,
+    output: &mut Output,
+) -> Result<(), CommandError> {
+    let is_error = result.member("isError") == Some(RawJson::trusted("true"));
+    if format.json {
+        output.line(&result.pretty())?;
+        if is_error {
+            Err(CommandError::Reported)
+        } else {
+            Ok(())
+        }
+    } else if is_error {
+        Err(CommandError::Failed(terminal::error_text(result)))
+    } else {
+        Ok(terminal::show_tool_result(result, output)?)
     }
 }
 

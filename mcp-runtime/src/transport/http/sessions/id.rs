@@ -1,8 +1,8 @@
 //! Session ids, which are a stored format.
 //!
-//! An id is `REVISION.CAPABILITIES.RANDOM.CHECK`. It holds all that a plain call needs, so a session
+//! An id is `REVISION.CAPABILITIES.RANDOM.TIME.CHECK`. It holds all that a plain call needs, so a session
 //! that was evicted, or lost in a restart, is revived from it. It grants nothing: `CHECK` only ties it
-//! to the caller that it was made for.
+//! to the caller that it was made for. `TIME` is optional, and a reader ignores parts that it does not know.
 
 use http::HeaderValue;
 
@@ -15,10 +15,11 @@ pub(crate) fn new_id(
     owner: Option<&Principal>,
 ) -> Result<HeaderValue, Error> {
     let stem = format!(
-        "{}.{:02x}.{}",
+        "{}.{:02x}.{}.{:x}",
         negotiated.revision,
         negotiated.capabilities.0,
-        support::random_id()?
+        support::random_id()?,
+        support::unix_millis()
     );
     format!("{stem}.{}", check(&stem, owner.map(Principal::subject)))
         .try_into()
@@ -39,6 +40,14 @@ pub(super) fn read_id(id: &str, owner: Option<&str>) -> Option<Negotiated> {
         revision,
         capabilities: ClientCapabilities(u8::from_str_radix(parts.next()?, 16).ok()?),
     })
+}
+
+/// When the session began, in milliseconds since 1970. It is 0 if the id does not say.
+pub(super) fn began(id: &str) -> u128 {
+    match id.split('.').collect::<Vec<_>>()[..] {
+        [_, _, _, time, _, ..] => u128::from_str_radix(time, 16).unwrap_or(0),
+        _ => 0,
+    }
 }
 
 #[cfg(test)]

@@ -20,10 +20,11 @@ pub(crate) use self::notifications::ID_PREFIX;
 pub(crate) use self::replays::{FINISHED_TIME, Replays};
 pub(crate) use self::store::{LocalSessions, SessionStore, StoreFactory};
 pub(crate) use self::table::{SessionEntry, SessionHandle, SessionTable};
-use super::body::EventSource;
+use super::body::{self, EventSource};
 use super::respond::Rejection;
 use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Event, Exchange};
+use crate::protocol::notification::{self, Change};
 use crate::protocol::{mirror, rpc_error};
 use crate::session::{Mail, SessionUpdate};
 use crate::support::{self, BoxFuture};
@@ -34,6 +35,8 @@ pub(super) static SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-
 pub(super) struct Sessions {
     local: LocalSessions,
     store: Option<Arc<dyn SessionStore>>,
+    /// The lists that the server has.
+    lists: Vec<Change>,
 }
 
 impl Sessions {
@@ -45,6 +48,7 @@ impl Sessions {
             open_streams: dispatcher.open_streams().clone(),
         };
         Self {
+            lists: dispatcher.catalogue().capabilities.lists(),
             store: store.map(|make| make(local.clone())),
             local,
         }
@@ -152,13 +156,28 @@ impl Sessions {
             return events.ok_or_else(|| Rejection::new(StatusCode::BAD_REQUEST, gone));
         }
         let permit = self.local.open_streams.try_acquire()?;
-        if let Some(store) = &self.store {
-            return Ok(store.notifications(entry, last_id, permit).await);
+        let is_revived = entry
+            .is_revived
+            .swap(false, std::sync::atomic::Ordering::Relaxed);
+        let mut changed = if is_revived {
+            self.lists.clone()
+        } else {
+            Vec::new()
         }
-        let mut reader = entry.streams.open(last_id);
-        Ok(Box::new(move |task| {
-            let _held_while_open = (&entry, &permit);
-            reader.poll(task)
+        .into_iter();
+        let mut events = match &self.store {
+            Some(store) => store.notifications(entry, last_id, permit).await,
+            None => {
+                let mut reader = entry.streams.open(last_id);
+                Box::new(move |task: &mut Context<'_>| {
+                    let _held_while_open = (&entry, &permit);
+                    reader.poll(task)
+                })
+            }
+        };
+        Ok(Box::new(move |task| match changed.next() {
+            Some(list) => Poll::Ready(Some(body::event(None, notification::changed(&list, None)))),
+            None => events(task),
         }))
     }
 

@@ -3,19 +3,19 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 
-use super::id::read_id;
+use super::id::{began, read_id};
 use super::notifications::NotificationStreams;
 use crate::Error;
 use crate::protocol::rpc_error;
 use crate::session::{Notifier, Session};
 use crate::settings::Limits;
-use crate::support::lock;
+use crate::support::{lock, unix_millis};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -23,6 +23,8 @@ pub(crate) struct SessionEntry {
     pub id: String,
     pub session: Arc<Session>,
     pub(super) streams: Arc<NotificationStreams>,
+    /// It began before a restart or an eviction, and its client has not been told to list again.
+    pub(super) is_revived: AtomicBool,
     owner: Option<String>,
     handles: AtomicUsize,
     store_state: OnceLock<Box<dyn Any + Send + Sync>>,
@@ -88,6 +90,8 @@ struct Contents {
     /// The newest deleted ids, oldest first.
     deleted: IndexSet<String>,
     swept_at: Option<Instant>,
+    /// A session that began before this, and is not here, may have missed a change.
+    complete_since: u128,
 }
 
 impl SessionTable {
@@ -97,7 +101,10 @@ impl SessionTable {
             idle_time: limits.session_idle_time,
             notifier,
             records_updates,
-            contents: Mutex::default(),
+            contents: Mutex::new(Contents {
+                complete_since: unix_millis(),
+                ..Contents::default()
+            }),
         }
     }
 
@@ -119,7 +126,12 @@ impl SessionTable {
         else {
             return Ok(None);
         };
+        let (is_revived, held) = (began(id) < contents.complete_since, contents.entries.len());
         self.make_room(&mut contents, now)?;
+        // A store keeps the changes for a session that is not in memory.
+        if contents.entries.len() < held && !self.records_updates {
+            contents.complete_since = unix_millis() + 1;
+        }
         let session = Arc::<Session>::default();
         if self.records_updates {
             session.record_updates();
@@ -130,6 +142,7 @@ impl SessionTable {
             streams: NotificationStreams::new(session.mailbox.clone()),
             session,
             owner: caller.map(str::to_owned),
+            is_revived: AtomicBool::new(is_revived),
             handles: AtomicUsize::new(0),
             store_state: OnceLock::new(),
         });

@@ -1,0 +1,10 @@
+//! Keywords of our own in an exact schema. The validator reads them, and publishing removes them.
+
+/// A property for which `null` and absence mean different things.
+pub const PATCH: &str = "x-patch";
+
+/// A number that its type reads from a string. The limits beside it apply to that string's content.
+pub(crate) const NUMBER_AS_TEXT: &str = "x-number-as-text";
+
+/// The names of the fields of each flattened `Option`. serde turns any failure among them into `None`.
+pub(crate) const OPTIONAL_GROUPS: &str = "x-optional-groups";

@@ -1,0 +1,328 @@
+//! A JSON deserializer that records a [`Trace`].
+
+use std::cell::RefCell;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::de::{self, DeserializeSeed, Expected, Unexpected, Visitor};
+
+use super::trace::{Refusal, Trace};
+use crate::json::{Kind, RawJson};
+
+/// A string that is read as bytes which are not UTF-8, so that nearly every type refuses it.
+pub(super) const UNREADABLE: &str = "\u{fffe}unreadable";
+
+thread_local! {
+    /// serde makes errors without a `self`, so they can be recorded nowhere else.
+    static TRACE: RefCell<Trace> = RefCell::default();
+}
+
+/// Reads `json` as a `T`, and tells what happened.
+pub fn trace<T: de::DeserializeOwned>(json: RawJson<'_>) -> Trace {
+    record(&|| read(std::marker::PhantomData::<T>, Input::value(json)).is_ok())
+}
+
+fn record(succeeds: &dyn Fn() -> bool) -> Trace {
+    let succeeded = catch_unwind(AssertUnwindSafe(succeeds)).unwrap_or(false);
+    Trace {
+        failed: !succeeded,
+        ..TRACE.take()
+    }
+}
+
+fn read<'a, S: DeserializeSeed<'a>>(seed: S, input: Input<'a>) -> Result<S::Value, Refused> {
+    let value = seed.deserialize(input)?;
+    let mut hasher = DefaultHasher::new();
+    std::mem::discriminant(&value).hash(&mut hasher);
+    record_variant(hasher);
+    Ok(value)
+}
+
+fn record_variant(mut hasher: DefaultHasher) {
+    TRACE.with_borrow_mut(|trace| {
+        trace.variants.hash(&mut hasher);
+        trace.variants = hasher.finish();
+    });
+}
+
+#[derive(Debug)]
+struct Refused(Option<&'static str>);
+
+impl Refused {
+    fn record(refusal: Refusal) -> Self {
+        TRACE.with_borrow_mut(|trace| trace.refusals.push(refusal));
+        Self(None)
+    }
+}
+
+/// `Patch` reads the text of an error to learn that its field is missing, which is then no refusal.
+impl fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(field) => {
+                TRACE.with_borrow_mut(|trace| {
+                    trace
+                        .refusals
+                        .pop_if(|last| *last == Refusal::MissingField(field))
+                });
+                write!(formatter, "missing field `{field}`")
+            }
+            None => formatter.write_str("an invalid value"),
+        }
+    }
+}
+
+impl std::error::Error for Refused {}
+
+impl de::Error for Refused {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::record(Refusal::Other(message.to_string()))
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let kind = match found {
+            Unexpected::Bytes(_) => None,
+            Unexpected::Bool(_) => Some(Kind::Boolean),
+            Unexpected::Unsigned(_) | Unexpected::Signed(_) | Unexpected::Float(_) => {
+                Some(Kind::Number)
+            }
+            Unexpected::Str(_) => Some(Kind::String),
+            Unexpected::Seq => Some(Kind::Array),
+            Unexpected::Map => Some(Kind::Object),
+            _ => Some(Kind::Null),
+        };
+        Self::record(Refusal::WrongType(kind, expected.to_string()))
+    }
+
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        match found {
+            Unexpected::Bytes(_) => Self::invalid_type(found, expected),
+            _ => Self::custom(format_args!("expected {expected}, got {found}")),
+        }
+    }
+
+    fn unknown_variant(_: &str, known: &'static [&'static str]) -> Self {
+        Self::record(Refusal::UnknownVariant(known))
+    }
+
+    fn unknown_field(_: &str, _: &'static [&'static str]) -> Self {
+        Self::record(Refusal::UnknownField)
+    }
+
+    fn missing_field(field: &'static str) -> Self {
+        Self::record(Refusal::MissingField(field));
+        Self(Some(field))
+    }
+
+    fn duplicate_field(field: &'static str) -> Self {
+        Self::record(Refusal::DuplicateField(field))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    json: RawJson<'a>,
+    /// A key holds a number or a boolean in quotes.
+    is_key: bool,
+}
+
+/// What is found at an input. Working that out is not generic, so it is compiled only once.
+enum Token<'a> {
+    Null,
+    Boolean(bool),
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+    Text(std::borrow::Cow<'a, str>),
+    Unreadable,
+    Items(Children<'a>),
+    Members(Children<'a>),
+}
+
+impl<'a> Input<'a> {
+    fn value(json: RawJson<'a>) -> Self {
+        Self {
+            json,
+            is_key: false,
+        }
+    }
+
+    fn unquoted_key(self) -> Self {
+        let text = self.json.as_str();
+        Self::value(RawJson::trusted(if self.is_key {
+            text.trim_matches('"')
+        } else {
+            text
+        }))
+    }
+
+    fn token(self) -> Token<'a> {
+        let text = self.json.as_str();
+        match self.json.kind() {
+            Kind::Null => Token::Null,
+            Kind::Boolean => Token::Boolean(text == "true"),
+            Kind::Number => match (text.parse(), text.parse()) {
+                (Ok(unsigned), _) => Token::Unsigned(unsigned),
+                (_, Ok(signed)) => Token::Signed(signed),
+                _ => Token::Float(text.parse().unwrap_or_default()),
+            },
+            Kind::String if self.json.text() == UNREADABLE => Token::Unreadable,
+            Kind::String => Token::Text(self.json.text()),
+            Kind::Array => Token::Items(Children(Box::new(self.json.items().map(Self::value)))),
+            Kind::Object => {
+                let pairs = self.json.members().flat_map(|member| {
+                    [
+                        Self {
+                            json: member.key,
+                            is_key: true,
+                        },
+                        Self::value(member.value),
+                    ]
+                });
+                Token::Members(Children(Box::new(pairs)))
+            }
+        }
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Refused> {
+            self.unquoted_key().deserialize_any(visitor)
+        }
+    )*};
+}
+
+impl<'a> de::Deserializer<'a> for Input<'a> {
+    type Error = Refused;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Refused> {
+        match self.token() {
+            Token::Null => visitor.visit_unit(),
+            Token::Boolean(value) => visitor.visit_bool(value),
+            Token::Unsigned(value) => visitor.visit_u64(value),
+            Token::Signed(value) => visitor.visit_i64(value),
+            Token::Float(value) => visitor.visit_f64(value),
+            Token::Text(text) => visitor.visit_str(&text),
+            Token::Unreadable => visitor.visit_bytes(&[0xff]),
+            Token::Items(items) => visitor.visit_seq(items),
+            Token::Members(members) => visitor.visit_map(members),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Refused> {
+        if self.json.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Refused> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Refused> {
+        let (name, content) = match self.json.members().next() {
+            Some(member) => (member.key, member.value),
+            None => (self.json, RawJson::NULL),
+        };
+        visitor.visit_enum(Variant(Self::value(name), Self::value(content)))
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Refused> {
+        visitor.visit_unit()
+    }
+
+    scalars! {
+        deserialize_bool deserialize_f32 deserialize_f64 deserialize_i8 deserialize_i16 deserialize_i32
+        deserialize_i64 deserialize_i128 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
+        deserialize_u128
+    }
+
+    serde::forward_to_deserialize_any! {
+        <V: Visitor<'a>>
+        char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier
+    }
+}
+
+/// The items of an array, or the keys and values of an object in turn.
+struct Children<'a>(Box<dyn Iterator<Item = Input<'a>> + 'a>);
+
+impl<'a> de::SeqAccess<'a> for Children<'a> {
+    type Error = Refused;
+
+    fn next_element_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Refused> {
+        match self.0.next() {
+            Some(input) => read(seed, input).map(Some),
+            None => Ok(None),
+        }
+    }
+}
+
+impl<'a> de::MapAccess<'a> for Children<'a> {
+    type Error = Refused;
+
+    fn next_key_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Refused> {
+        de::SeqAccess::next_element_seed(self, seed)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Refused> {
+        read(seed, self.0.next().unwrap_or(Input::value(RawJson::NULL)))
+    }
+}
+
+/// A variant's name and its content.
+struct Variant<'a>(Input<'a>, Input<'a>);
+
+impl<'a> de::EnumAccess<'a> for Variant<'a> {
+    type Error = Refused;
+    type Variant = Input<'a>;
+
+    fn variant_seed<S: DeserializeSeed<'a>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Input<'a>), Refused> {
+        Ok((read(seed, self.0)?, self.1))
+    }
+}
+
+impl<'a> de::VariantAccess<'a> for Input<'a> {
+    type Error = Refused;
+
+    fn unit_variant(self) -> Result<(), Refused> {
+        de::Deserialize::deserialize(self)
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Refused> {
+        read(seed, self)
+    }
+
+    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, Refused> {
+        de::Deserializer::deserialize_any(self, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'a>>(
+        self,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Refused> {
+        de::Deserializer::deserialize_any(self, visitor)
+    }
+}

@@ -1,0 +1,72 @@
+//! Resolves the links in doc comments, once the names that items are served under are known.
+
+use std::sync::Arc;
+
+use mcp_runtime_schema::{docs, each_description};
+
+use super::{Catalogue, Entry};
+use crate::CallKind;
+use crate::handler::{Item, Source};
+
+pub(super) fn resolve(catalogue: &mut Catalogue) {
+    let has_links = |item: &Item| item.source.as_ref().is_some_and(|source| source.has_links);
+    if !catalogue.items().any(has_links) {
+        return;
+    }
+    let targets = catalogue.clone();
+    for entry in catalogue
+        .maps_mut()
+        .into_iter()
+        .flat_map(|map| map.values_mut())
+    {
+        if has_links(&entry.item)
+            && let Ok(resolved) = Entry::new(without_links(&entry.item, &targets))
+        {
+            *entry = resolved;
+        }
+    }
+}
+
+fn without_links(written: &Item, catalogue: &Catalogue) -> Item {
+    let unlink = |text: &str| docs::unlink(text, &|path| served_name(path, written, catalogue));
+    let mut item = written.clone();
+    if let Some(source) = &mut item.source {
+        source.has_links = false;
+        if source.is_documented {
+            item.label.description = item.label.description.as_deref().map(unlink);
+        }
+    }
+    if item.derived {
+        each_description(Arc::make_mut(&mut item.schema), &unlink);
+    }
+    if let (Some(schema), true) = (&mut item.tool.output_schema, item.tool.is_output_derived) {
+        each_description(Arc::make_mut(schema), &unlink);
+    }
+    item
+}
+
+/// The tool or prompt that a Rust path most likely leads to. Only the compiler could be sure.
+fn served_name(path: &str, from: &Item, catalogue: &Catalogue) -> Option<String> {
+    let (own, mut segments) = (from.source.as_ref()?, path.rsplit("::"));
+    let (function, qualifier) = (segments.next()?, segments.next());
+    let fits = |source: &Source| {
+        source.function == function
+            && match qualifier {
+                Some("Self") => source.key == own.key,
+                None | Some("crate" | "self" | "super") => true,
+                Some(owner) => source.owner.rsplit("::").next() == Some(owner),
+            }
+    };
+    let candidates = catalogue
+        .items()
+        .filter(|item| item.kind != CallKind::Resource);
+    let candidates =
+        candidates.filter_map(|item| Some((item, item.source.as_ref().filter(|it| fits(it))?)));
+    let (nearest, _) = candidates.min_by_key(|(item, source)| {
+        (
+            source.owner != own.owner,
+            item.inherited.prefix != from.inherited.prefix,
+        )
+    })?;
+    Some(nearest.name().to_owned())
+}

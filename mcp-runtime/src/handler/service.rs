@@ -1,0 +1,137 @@
+//! The traits that `#[service]` implements, and how a value of a service becomes items.
+
+#![allow(
+    missing_docs,
+    missing_debug_implementations,
+    reason = "it is public only for generated code"
+)]
+
+use std::any::{Any, TypeId, type_name};
+use std::sync::Arc;
+
+use super::registry::{self, Defined, Origin, RegistryEntry, Subject};
+
+/// What an exclusive service is kept behind. Calls get it in the order in which they came, and a panic
+/// does not poison it.
+pub type Lock<S> = tokio::sync::Mutex<S>;
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a service",
+    label = "no `impl` block of this type has `#[service]`",
+    note = "put `#[service]` on the block that holds its tools, and `#[service(extend)]` on any further block",
+    note = "if that block is `exclusive`, a further one is `#[service(extend, exclusive)]`"
+)]
+pub trait Service: Send + Sync + 'static
+// For a type that is not `Sync`, write `#[service(exclusive)]`.
+{
+    fn define(service: &Arc<Self>, items: &mut Vec<Defined>);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an exclusive service",
+    label = "no `impl` block of this type has `#[service(exclusive)]`",
+    note = "all the blocks of a service are `exclusive`, or none"
+)]
+pub trait ExclusiveService: Sized + Send + 'static {
+    fn define(service: &Arc<Lock<Self>>, items: &mut Vec<Defined>);
+}
+
+/// One handler of a block. Each has a function of its own, so that editing one method does not make the
+/// compiler check the code of all the others again.
+pub trait Method<Block, const INDEX: usize, Shared: ?Sized = Self> {
+    fn define(service: &Arc<Shared>) -> Defined;
+}
+
+/// A further block of a service. Each has a `Block` type of its own.
+pub trait Extension<Block, Shared: ?Sized = Self> {
+    fn define(service: &Arc<Shared>, items: &mut Vec<Defined>);
+}
+
+impl RegistryEntry {
+    pub const fn service<S: 'static>(origin: Origin) -> Self {
+        Self::of::<S>(Subject::Service, origin)
+    }
+
+    pub const fn extension<S: Service + Extension<Block>, Block>(origin: Origin) -> Self {
+        Self::of::<S>(Subject::Extension(define_more::<S, Block, S>), origin)
+    }
+
+    pub const fn exclusive_extension<S: ExclusiveService + Extension<Block, Lock<S>>, Block>(
+        origin: Origin,
+    ) -> Self {
+        Self::of::<S>(Subject::Extension(define_more::<S, Block, Lock<S>>), origin)
+    }
+}
+
+fn define_more<S: Extension<Block, Shared>, Block, Shared: Send + Sync + 'static>(
+    service: Arc<dyn Any + Send + Sync>,
+    items: &mut Vec<Defined>,
+) {
+    if let Ok(service) = service.downcast() {
+        S::define(&service, items);
+    }
+}
+
+/// A value whose type has a `#[service]` block, or an `Arc` of one. `M` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a service",
+    label = "no `impl` block of this type has `#[service]`",
+    note = "put `#[service]` on the block that holds its tools, and pass the value itself or an `Arc` of it"
+)]
+pub trait IntoService<M> {
+    fn into_items(self) -> Vec<Defined>;
+}
+
+pub enum Owned {}
+pub enum Shared {}
+pub enum Exclusive {}
+pub enum Locked {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Service> IntoService<Owned> for S {
+    fn into_items(self) -> Vec<Defined> {
+        IntoService::<Shared>::into_items(Arc::new(self))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Service> IntoService<Shared> for Arc<S> {
+    fn into_items(self) -> Vec<Defined> {
+        let mut items = Vec::new();
+        S::define(&self, &mut items);
+        finish(items, self, TypeId::of::<S>(), type_name::<S>())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: ExclusiveService> IntoService<Exclusive> for S {
+    fn into_items(self) -> Vec<Defined> {
+        IntoService::<Locked>::into_items(Arc::new(Lock::new(self)))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: ExclusiveService> IntoService<Locked> for Arc<Lock<S>> {
+    fn into_items(self) -> Vec<Defined> {
+        let mut items = Vec::new();
+        S::define(&self, &mut items);
+        finish(items, self, TypeId::of::<S>(), type_name::<S>())
+    }
+}
+
+/// Appends the handlers of the service's further blocks.
+fn finish(
+    mut items: Vec<Defined>,
+    service: Arc<dyn Any + Send + Sync>,
+    key: TypeId,
+    name: &'static str,
+) -> Vec<Defined> {
+    for define in registry::extensions(key) {
+        define(service.clone(), &mut items);
+    }
+    let name = name.split('<').next().unwrap_or(name);
+    items
+        .into_iter()
+        .map(|item| item.owned_by(key, name))
+        .collect()
+}

@@ -1,0 +1,9 @@
+//! Types for parameters and results that plain Rust types cannot express.
+
+mod base64;
+mod json;
+mod patch;
+
+pub use self::base64::Base64;
+pub use self::json::Json;
+pub use self::patch::Patch;
