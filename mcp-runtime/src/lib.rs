@@ -55,6 +55,7 @@ mod features;
 #[doc(hidden)]
 pub mod fuzzing;
 mod handler;
+mod limits;
 mod private;
 mod protocol;
 mod serve;

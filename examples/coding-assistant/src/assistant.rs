@@ -19,13 +19,15 @@ const MAX_FILES_IN_PROMPT: usize = 200;
 pub struct Assistant {
     pub project: Arc<Project>,
     pub tests: TestCommand,
+    /// Two runs at once would share the build directory and the machine.
+    pub test_turn: tokio::sync::Mutex<()>,
 }
 
 #[service]
 impl Assistant {
     /// A file of the project. Those that Git ignores are left out.
     #[resource("file:///{+path}", list = Self::files)]
-    fn file(&self, path: &str) -> Result<Option<ResourceContents>, Error> {
+    fn file(&self, #[param(max_len = 4096)] path: &str) -> Result<Option<ResourceContents>, Error> {
         match self.project.read(path) {
             Ok(bytes) => Ok(Some(
                 as_text(&bytes).map_or_else(|| bytes.into(), Into::into),
@@ -51,6 +53,7 @@ impl Assistant {
     fn read_file(
         &self,
         /// Relative to the project's root, such as "src/main.rs".
+        #[param(max_len = 4096)]
         path: &str,
     ) -> anyhow::Result<String> {
         let bytes = self
@@ -70,6 +73,7 @@ impl Assistant {
     fn write_file(
         &self,
         /// Relative to the project's root, such as "src/main.rs".
+        #[param(max_len = 4096)]
         path: &str,
         /// The whole new text of the file.
         content: &str,
@@ -86,7 +90,7 @@ impl Assistant {
         &self,
         ctx: &Context,
         /// A regular expression, such as "fn \w+_test". Start it with (?i) to ignore case.
-        #[param(min_len = 1)]
+        #[param(min_len = 1, max_len = 1000)]
         pattern: &str,
     ) -> Result<SearchResults, regex::Error> {
         Ok(search::search(&self.project, &Regex::new(pattern)?, || {
@@ -97,6 +101,7 @@ impl Assistant {
     /// Run the project's tests, and report whether they passed and what they printed.
     #[tool]
     async fn run_tests(&self, ctx: &Context) -> anyhow::Result<TestReport> {
+        let _turn = self.test_turn.lock().await;
         let report = self.tests.run(self.project.root(), |output| {
             ctx.progress_with_message(output.lines() as f64, None, output.last_line());
         });

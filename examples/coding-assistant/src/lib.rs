@@ -52,5 +52,9 @@ pub fn server(root: &Path, tests: TestCommand) -> anyhow::Result<Server> {
     // As state, the watcher lives as long as the server does.
     Ok(server
         .state(watcher.context("cannot watch the project")?)
-        .service(Assistant { project, tests }))
+        .service(Assistant {
+            project,
+            tests,
+            test_turn: Default::default(),
+        }))
 }

@@ -107,6 +107,9 @@ impl Project {
 
     /// A reader sees the old contents or the new, never a part. The file keeps its permissions.
     pub fn write(&self, path: &str, contents: &str) -> Result<(), FileError> {
+        if contents.len() as u64 > MAX_FILE_BYTES {
+            return Err(FileError::TooLarge(contents.len() as u64));
+        }
         if path.ends_with('/') {
             return Err(FileError::NotAFile);
         }

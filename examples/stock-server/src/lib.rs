@@ -4,8 +4,11 @@ mod model;
 mod schema;
 mod store;
 
+use std::collections::BTreeSet;
+
 use chrono::NaiveDate;
 use mcp_runtime::prelude::*;
+use mcp_runtime::{Error, ErrorKind};
 
 pub use crate::model::{Delivery, DeliveryLine, StockError, StockLevel, Zone, ZoneInfo};
 pub use crate::store::Store;
@@ -17,6 +20,14 @@ pub fn server(store: Store) -> Server {
     Server::new("scdp-mcp", "1.0.0")
         .instructions("The stock of one warehouse, by article code (SKU) and zone.")
         .service(Stock { store })
+        .middleware(|call, next| async move {
+            next.run().await.map_err(|error| match (error.kind(), call.name()) {
+                (ErrorKind::TimedOut, "adjust_stock" | "receive_delivery") => Error::public(format!(
+                    "{error}. Nothing was changed, unless it was being saved at that instant: read the level before you try again"
+                )),
+                _ => error,
+            })
+        })
 }
 
 struct Stock {
@@ -67,8 +78,8 @@ impl Stock {
         lines: Vec<DeliveryLine>,
     ) -> Result<Delivery, StockError> {
         let delivery = self.store.receive(received_on, lines).await?;
-        for level in &delivery.levels {
-            server.resource_updated(article_uri(&level.sku));
+        for sku in BTreeSet::from_iter(delivery.levels.iter().map(|level| &level.sku)) {
+            server.resource_updated(article_uri(sku));
         }
         Ok(delivery)
     }

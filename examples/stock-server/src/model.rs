@@ -73,6 +73,8 @@ pub enum StockError {
         held: i64,
         wanted: u64,
     },
+    #[error("another program holds the database; nothing was changed, so try again later")]
+    Busy,
     #[error("the database failed: {0}")]
     Database(#[from] rusqlite::Error),
     #[error("the database is unusable: {0}")]

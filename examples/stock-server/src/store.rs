@@ -1,23 +1,48 @@
 //! The stock, in SQLite. Queries run on the connection's own thread, so they block no call.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use chrono::NaiveDate;
-use tokio_rusqlite::rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
+use tokio::time::{Instant, sleep};
+use tokio_rusqlite::rusqlite::{
+    Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior,
+};
 
 use crate::{Delivery, DeliveryLine, StockError, StockLevel, Zone, ZoneInfo, schema};
 
-pub struct Store(tokio_rusqlite::Connection);
+/// How long a write keeps trying while another process holds the file.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// How long one try waits for the lock, and the pause before the next, in which readers get in.
+const MOMENT: Duration = Duration::from_millis(20);
+
+/// A file has two connections, so that reads do not queue behind a write that waits.
+pub struct Store {
+    reader: tokio_rusqlite::Connection,
+    writer: tokio_rusqlite::Connection,
+}
 
 impl Store {
     /// Opens a file, or memory if none is given. A new database starts with the samples.
     pub async fn open(file: Option<&Path>) -> anyhow::Result<Self> {
         let path = file.unwrap_or(Path::new(":memory:"));
         let open = async {
-            let store = Self(tokio_rusqlite::Connection::open(path).await?);
-            store.run(schema::prepare).await?;
-            Ok::<_, StockError>(store)
+            let writer = tokio_rusqlite::Connection::open(path).await?;
+            writer.call(schema::prepare).await?;
+            writer
+                .call(|db| db.busy_timeout(MOMENT).map_err(StockError::from))
+                .await?;
+            let has_file = writer
+                .call(|db| Ok::<_, StockError>(db.path() != Some("")))
+                .await?;
+            let reader = if has_file {
+                tokio_rusqlite::Connection::open(path).await?
+            } else {
+                writer.clone()
+            };
+            Ok::<_, StockError>(Self { reader, writer })
         };
         let opened = open.await.map_err(|error| anyhow::anyhow!("{error}"));
         opened.with_context(|| format!("cannot open {}", path.display()))
@@ -30,7 +55,7 @@ impl Store {
         zone: Option<Zone>,
     ) -> Result<Option<StockLevel>, StockError> {
         let sku = sku.to_owned();
-        self.run(move |db| {
+        self.read(move |db| {
             Ok(quantity(db, &sku, zone)?.map(|quantity| StockLevel {
                 sku,
                 zone,
@@ -47,7 +72,8 @@ impl Store {
         delta: i64,
     ) -> Result<StockLevel, StockError> {
         let sku = sku.to_owned();
-        self.write(move |db| change(db, sku, zone, delta)).await
+        self.write(move |db| change(db, sku.clone(), zone, delta))
+            .await
     }
 
     pub async fn receive(
@@ -65,9 +91,9 @@ impl Store {
                 sku,
                 zone,
                 quantity,
-            } in lines
+            } in &lines
             {
-                let level = change(db, sku, zone, quantity.into())?;
+                let level = change(db, sku.clone(), *zone, (*quantity).into())?;
                 db.prepare_cached("INSERT INTO delivery_line VALUES (?, ?, ?, ?)")?
                     .execute((id, &level.sku, zone.code(), quantity))?;
                 levels.push(level);
@@ -82,7 +108,7 @@ impl Store {
     }
 
     pub async fn zones(&self) -> Result<Vec<ZoneInfo>, StockError> {
-        self.run(|db| {
+        self.read(|db| {
             let mut query = db.prepare_cached("SELECT code, capacity FROM zone ORDER BY rowid")?;
             let zones = query.query_map([], |row| {
                 Ok(ZoneInfo {
@@ -97,32 +123,47 @@ impl Store {
 
     pub async fn skus_starting_with(&self, start: &str) -> Result<Vec<String>, StockError> {
         let start = start.to_owned();
-        self.run(move |db| {
+        self.read(move |db| {
             let mut query = db.prepare_cached("SELECT sku FROM article WHERE substr(sku, 1, length(?1)) = ?1 COLLATE NOCASE ORDER BY sku")?;
             Ok(query.query_map([start], |row| row.get(0))?.collect::<Result<_, _>>()?)
         })
         .await
     }
 
-    async fn run<T: Send + 'static>(
+    async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, StockError> + Send + 'static,
     ) -> Result<T, StockError> {
-        Ok(self.0.call(work).await?)
+        Ok(self.reader.call(work).await?)
     }
 
-    /// Commits all of `work`, or none of it.
+    /// Commits all of `work`, or none of it. Once this future is dropped, as it is when a call is cancelled or
+    /// times out, no commit begins.
     async fn write<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Transaction<'_>) -> Result<T, StockError> + Send + 'static,
+        work: impl Fn(&Transaction<'_>) -> Result<T, StockError> + Send + Sync + 'static,
     ) -> Result<T, StockError> {
-        self.run(|db| {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let value = work(&transaction)?;
-            transaction.commit()?;
-            Ok(value)
-        })
-        .await
+        let (work, give_up_at) = (Arc::new(work), Instant::now() + PATIENCE);
+        loop {
+            let wanted = Arc::downgrade(&work);
+            let attempt = self.writer.call(move |db| {
+                // With the whole lock from the start, the commit has nothing to wait for.
+                let transaction = db.transaction_with_behavior(TransactionBehavior::Exclusive)?;
+                let value = wanted.upgrade().ok_or(StockError::Busy)?(&transaction)?;
+                wanted.upgrade().ok_or(StockError::Busy)?;
+                transaction.commit()?;
+                Ok(value)
+            });
+            match attempt.await.map_err(StockError::from) {
+                Err(StockError::Database(error))
+                    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {}
+                ended => return ended,
+            }
+            if Instant::now() > give_up_at {
+                return Err(StockError::Busy);
+            }
+            sleep(MOMENT).await;
+        }
     }
 }
 

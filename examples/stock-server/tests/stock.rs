@@ -249,3 +249,43 @@ async fn a_file_that_is_not_ours_to_read_is_refused_and_left_alone() {
         assert_eq!(std::fs::read(&file).unwrap(), before);
     }
 }
+
+#[tokio::test]
+async fn a_write_that_timed_out_or_was_cancelled_is_never_applied_and_holds_up_no_read() {
+    // Another writer, and a reader who stays.
+    for lock in ["BEGIN IMMEDIATE", "BEGIN; SELECT * FROM stock"] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("stock.sqlite");
+        let (client, store) = (
+            open(Some(&file)).await,
+            Store::open(Some(&file)).await.unwrap(),
+        );
+        let brief = std::time::Duration::from_millis(200);
+        let hurried = TestClient::new(
+            stock_server::server(store).configure(|settings| settings.limits.call_time = brief),
+        );
+        let before = quantity(&client, "ART-001", None).await;
+
+        let other = Connection::open(&file).unwrap();
+        other.execute_batch(lock).unwrap();
+        let late = hurried
+            .call_tool("adjust_stock", adjustment(1))
+            .await
+            .unwrap();
+        assert!(late.to_text().contains("timed out"), "{late:?}");
+        tokio::select! {
+            biased;
+            ended = client.call_tool("adjust_stock", adjustment(10)) => panic!("{ended:?}"),
+            read = quantity(&client, "ART-001", None) => assert_eq!(read, before),
+        }
+        drop(other);
+
+        for client in [&hurried, &client] {
+            client
+                .call_tool("adjust_stock", adjustment(0))
+                .await
+                .unwrap();
+        }
+        assert_eq!(quantity(&client, "ART-001", None).await, before);
+    }
+}

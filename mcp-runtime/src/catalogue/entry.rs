@@ -9,6 +9,7 @@ use mcp_runtime_syntax::uri_template::UriTemplate;
 use serde_json::Value;
 
 use crate::handler::Item;
+use crate::limits::Pacer;
 use crate::protocol::json::{self, RawJson};
 use crate::protocol::listing;
 use crate::protocol::mirror::Mirrored;
@@ -22,6 +23,7 @@ pub(crate) struct Entry {
     pub mirrored: Vec<Mirrored>,
     /// A tool's output schema is not an object's, so older revisions get `{"result": …}`.
     pub wraps_result: bool,
+    pub pacer: Pacer,
     /// Set for a resource whose URI has variables.
     pub template: Option<UriTemplate>,
     /// `None` if there is no output schema, or none that can be enforced.
@@ -71,6 +73,7 @@ impl Entry {
             validator: Validator::new(&item.schema)?
                 .with_probe(item.source.as_ref().map(|source| source.probe.clone())),
             output_validator: OnceLock::new(),
+            pacer: Pacer::default(),
             wraps_result: output.is_some_and(|output| !schema::is_object(output)),
             listings: Default::default(),
             mirrored,

@@ -60,7 +60,7 @@ impl Connection {
         host: Arc<dyn Host>,
     ) -> Result<Self, Error> {
         let connection = Self {
-            session: Arc::default(),
+            session: Session::new(dispatcher.account(profile.caller.id()).charge(0)),
             host,
             dispatcher,
             profile,
@@ -102,7 +102,7 @@ impl Connection {
                 }
                 Event::Mail(Mail::Release) => {}
                 Event::Reply(reply) => {
-                    let message = json::into_string(reply.bytes);
+                    let message = json::into_string(reply.message.bytes);
                     let member = |name| {
                         SharedJson::from(
                             RawJson::trusted(&message)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use crate::Error;
+use crate::limits::CallerId;
 use crate::protocol::rpc_error;
 
 /// An authenticated caller.
@@ -78,6 +79,8 @@ impl Principal {
 pub(crate) struct Caller {
     pub principal: Option<Arc<Principal>>,
     pub address: Option<IpAddr>,
+    /// A trusted proxy gave the address.
+    pub is_forwarded: bool,
     pub http: Option<Arc<HttpRequest>>,
 }
 
@@ -91,6 +94,17 @@ pub(crate) struct HttpRequest {
 impl Caller {
     pub(crate) fn subject(&self) -> Option<&str> {
         self.principal.as_deref().map(Principal::subject)
+    }
+
+    pub(crate) fn id(&self) -> CallerId {
+        CallerId::new(self.subject(), self.address)
+    }
+
+    /// Whether it is anonymous and on this machine.
+    pub(crate) fn is_local(&self) -> bool {
+        self.principal.is_none()
+            && !self.is_forwarded
+            && self.address.is_none_or(|address| address.is_loopback())
     }
 
     /// With no principal, authorization is off and scopes do not apply.

@@ -27,6 +27,7 @@ pub(crate) use self::rounds::{RoundEnd, RoundState};
 pub(crate) use self::task::{TaskChannel, TaskState};
 pub use self::type_map::Requirement;
 pub(crate) use self::type_map::TypeMap;
+use crate::limits::{Account, Charge};
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::shared::SharedJson;
@@ -80,10 +81,10 @@ struct Child {
 }
 
 impl Context {
-    pub(crate) fn new(request: RequestInfo) -> Self {
+    pub(crate) fn new(request: RequestInfo, charge: Charge) -> Self {
         let shared = Shared {
             request,
-            mailbox: Arc::default(),
+            mailbox: Mailbox::new(charge),
             last_progress: Mutex::default(),
             rounds: OnceLock::new(),
             task: TaskState::default(),
@@ -115,6 +116,10 @@ impl Context {
 
     pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
         &self.shared.mailbox
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        self.mailbox().account()
     }
 
     pub(crate) fn task(&self) -> &TaskState {

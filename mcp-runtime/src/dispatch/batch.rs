@@ -1,12 +1,13 @@
 //! JSON-RPC batches, which revision 2025-03-26 alone has.
 
 use std::future::poll_fn;
-use std::sync::Arc;
+
 use std::task::Poll;
 
 use super::exchange::{Event, Exchange, Reply, ReplyKind};
 use crate::Revision;
-use crate::protocol::json::{self, RawJson};
+use crate::limits::{Account, Buffer};
+use crate::protocol::json::RawJson;
 use crate::protocol::rpc_error;
 use crate::session::Mailbox;
 
@@ -16,6 +17,7 @@ const MOST_MESSAGES: usize = 256;
 pub(super) fn serve(
     items: &[RawJson<'_>],
     revision: Revision,
+    account: Account,
     receive: impl FnMut(&RawJson<'_>) -> Exchange,
 ) -> Exchange {
     let refuse =
@@ -32,14 +34,19 @@ pub(super) fn serve(
         return Exchange::silent(revision);
     }
 
-    let mailbox = Arc::<Mailbox>::default();
-    let (outbox, mut replies) = (mailbox.clone(), Vec::new());
+    let mailbox = Mailbox::new(account.charge(0));
+    let (outbox, mut replies) = (mailbox.clone(), Buffer::default());
     let work = poll_fn(move |task| {
         open.retain_mut(|exchange| {
             while let Poll::Ready(event) = exchange.poll_next(task) {
                 match event {
-                    Some(Event::Mail(mail)) => outbox.send(mail),
-                    Some(Event::Reply(reply)) => replies.push(reply.bytes),
+                    Some(Event::Mail(mail)) => _ = outbox.send(mail),
+                    Some(Event::Reply(reply)) => {
+                        replies
+                            .bytes
+                            .push(if replies.is_empty() { b'[' } else { b',' });
+                        replies.append(reply.message);
+                    }
                     None => return false,
                 }
             }
@@ -48,12 +55,9 @@ pub(super) fn serve(
         if !open.is_empty() {
             return Poll::Pending;
         }
-        let mut joined = Vec::new();
-        json::array(&mut joined, &replies, |out, reply| {
-            out.extend_from_slice(reply)
-        });
-        Poll::Ready((!replies.is_empty()).then_some(Reply {
-            bytes: joined,
+        replies.bytes.push(b']');
+        Poll::Ready((replies.len() > 1).then(|| Reply {
+            message: std::mem::take(&mut replies),
             kind: ReplyKind::Result,
         }))
     });

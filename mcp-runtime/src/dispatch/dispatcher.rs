@@ -8,15 +8,16 @@ use super::call::CallRunner;
 use super::config::ServerConfig;
 use super::exchange::Exchange;
 use super::lifecycle::{self, Lifecycle};
-use super::limiter::Limiter;
+
 use super::lists::Lists;
-use super::rate_limiter::RateLimiter;
+
 use super::request::{self, Incoming, Peer};
 use super::slots::{ProtocolExtension, ShutdownHook, TaskRunner};
 use super::subscribe::Subscriptions;
 use super::{batch, complete};
 use crate::catalogue::{Catalogue, Directory};
 use crate::context::{ExplicitConfirmation, TypeMap};
+use crate::limits::{Account, Budget, CallerId, Limiter, Priority, RateLimiter};
 use crate::protocol::envelope::{self, Message};
 use crate::protocol::method::{self, Method};
 use crate::protocol::result::ServerResult;
@@ -25,6 +26,12 @@ use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::session::Notifier;
 use crate::{CallKind, Error, Settings};
 
+/// What a request in flight takes from the memory budget, besides its text.
+const REQUEST_SIZE: usize = 2048;
+
+/// A client needs this many requests other than calls in order to connect.
+const LEAST_OTHER_REQUESTS: u32 = 8;
+
 /// A running server, without a transport.
 pub(crate) struct Dispatcher {
     settings: Arc<Settings>,
@@ -32,6 +39,9 @@ pub(crate) struct Dispatcher {
     notifier: Arc<Notifier>,
     states: Arc<TypeMap>,
     server_info: SharedJson,
+    budget: Arc<Budget>,
+    /// For the requests that are not calls.
+    rates: RateLimiter,
     calls: Arc<CallRunner>,
     lists: Lists,
     lifecycle: Lifecycle,
@@ -62,18 +72,18 @@ impl Dispatcher {
             slots.tool_view,
             settings.auth.list_forbidden,
         ));
-        let rates = Arc::new(RateLimiter::new(settings.limits.calls_per_second));
-        let subscriptions = Subscriptions::new(
-            &settings.limits,
-            &directory,
-            &notifier,
-            &rates,
-            slots.tasks.clone(),
-        );
+        let rate = settings.limits.calls_per_second.map(|rate| {
+            if rate == 0 {
+                0
+            } else {
+                rate.max(LEAST_OTHER_REQUESTS)
+            }
+        });
+        let subscriptions =
+            Subscriptions::new(&settings.limits, &directory, &notifier, slots.tasks.clone());
         let calls = CallRunner::new(
             &settings,
             &directory,
-            rates,
             middleware,
             slots.observers,
             slots.tasks,
@@ -86,6 +96,8 @@ impl Dispatcher {
             lifecycle: Lifecycle::new(identity, &settings, extension_ids.collect()),
             lists: Lists::new(&settings, &directory, &calls),
             states: Arc::new(states),
+            budget: Budget::new(settings.memory()),
+            rates: RateLimiter::new(rate),
             extensions: slots.extensions,
             shutdown_hooks: slots.shutdown,
             settings,
@@ -98,8 +110,9 @@ impl Dispatcher {
 
     /// Reads one message or batch. No handler runs until the exchange is polled.
     pub(crate) fn receive(&self, bytes: Vec<u8>, peer: Peer) -> Exchange {
-        match String::from_utf8(bytes) {
-            Ok(text) => self.receive_text(&text.into(), peer, false),
+        let caller = peer.caller.id();
+        let mut exchange = match String::from_utf8(bytes) {
+            Ok(text) => self.receive_text(&text.into(), peer, caller, false),
             Err(error) => {
                 let start = error.as_bytes();
                 let id =
@@ -107,10 +120,18 @@ impl Dispatcher {
                 let error = rpc_error::parse_error(error.utf8_error());
                 Exchange::malformed(peer.assumed_revision(), id, &error)
             }
-        }
+        };
+        exchange.charge_reply(|| self.account(caller));
+        exchange
     }
 
-    fn receive_text(&self, message: &SharedStr, peer: Peer, in_batch: bool) -> Exchange {
+    fn receive_text(
+        &self,
+        message: &SharedStr,
+        peer: Peer,
+        caller: CallerId,
+        in_batch: bool,
+    ) -> Exchange {
         let refuse =
             |peer: &Peer, id, error| Exchange::malformed(peer.assumed_revision(), id, &error);
         let request = match envelope::parse(message, self.settings.limits.nesting) {
@@ -127,9 +148,15 @@ impl Dispatcher {
                 );
             }
             Ok(Message::Batch(items)) => {
-                return batch::serve(&items, peer.assumed_revision(), |item| {
-                    self.receive_text(&message.part(item.as_str()), peer.clone(), true)
-                });
+                return batch::serve(
+                    &items,
+                    peer.assumed_revision(),
+                    self.account(caller),
+                    |item| {
+                        // A copy, so that a small item that lasts does not keep the whole batch.
+                        self.receive_text(&item.as_str().into(), peer.clone(), caller, true)
+                    },
+                );
             }
             Ok(Message::Notification { method, whole }) => {
                 if let Some(session) = &peer.session
@@ -152,13 +179,21 @@ impl Dispatcher {
             Ok(negotiated) => negotiated,
             Err(error) => return refuse(&peer, Some(request.id), error),
         };
-        let routed = self.route(Incoming {
-            message,
-            request: &request,
-            negotiated,
-            peer,
-            states: &self.states,
-            server_info: &self.server_info,
+        // A handler's arguments are a second copy of the text.
+        let charge = self.account(caller).try_charge(
+            REQUEST_SIZE + 2 * message.len(),
+            Priority::of_size(message.len()),
+        );
+        let routed = charge.and_then(|charge| {
+            self.route(Incoming {
+                message,
+                request: &request,
+                negotiated,
+                peer,
+                charge,
+                states: &self.states,
+                server_info: &self.server_info,
+            })
         });
         let revision = negotiated.revision;
         routed.unwrap_or_else(|error| {
@@ -168,7 +203,17 @@ impl Dispatcher {
 
     fn route(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
         let (name, revision) = (&incoming.request.method, incoming.negotiated.revision);
-        let Some(method) = Method::parse(name, revision) else {
+        let method = Method::parse(name, revision);
+        if !matches!(
+            method,
+            Some(Method::CallTool | Method::ReadResource | Method::GetPrompt | Method::Ping)
+        ) {
+            self.rates.admit(
+                incoming.charge.account.caller,
+                incoming.peer.caller.is_local(),
+            )?;
+        }
+        let Some(method) = method else {
             return self.route_to_extension(incoming);
         };
         let declared = || self.directory.capabilities();
@@ -194,10 +239,7 @@ impl Dispatcher {
             Method::Subscribe => self.subscriptions.subscribe(&incoming)?,
             Method::Unsubscribe => Subscriptions::unsubscribe(&incoming)?,
         };
-        Ok(Exchange::ready(
-            revision,
-            incoming.responder().reply(Ok(result)),
-        ))
+        Ok(Exchange::ready(revision, incoming.reply(result)))
     }
 
     fn route_to_extension(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
@@ -216,6 +258,14 @@ impl Dispatcher {
         for hook in self.shutdown_hooks.iter().rev() {
             hook().await;
         }
+    }
+
+    pub(crate) fn account(&self, caller: CallerId) -> Account {
+        self.budget.account(caller)
+    }
+
+    pub(crate) fn budget(&self) -> &Arc<Budget> {
+        &self.budget
     }
 
     pub(crate) fn settings(&self) -> &Settings {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use crate::limits::{Account, Buffer};
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::rpc_error;
@@ -10,11 +11,15 @@ use crate::session::{InFlight, Mail, Mailbox};
 use crate::support::BoxFuture;
 use crate::{Error, Revision};
 
+/// A handler that sends something at every poll would otherwise never let its worker go.
+const MAIL_BETWEEN_YIELDS: u8 = 64;
+
 /// Does its work as it is polled. Dropping it cancels the request.
 pub(crate) struct Exchange {
     pub revision: Revision,
     /// It is a subscription, and so is of no use without a stream.
     pub endless: bool,
+    mail_since_yield: u8,
     in_flight: Option<InFlight>,
     mailbox: Option<Arc<Mailbox>>,
     running: Option<BoxFuture<'static, Option<Reply>>>,
@@ -28,7 +33,7 @@ pub(crate) enum Event {
 
 /// A JSON-RPC response, or a batch of them.
 pub(crate) struct Reply {
-    pub bytes: Vec<u8>,
+    pub message: Buffer,
     pub kind: ReplyKind,
 }
 
@@ -48,6 +53,7 @@ impl Exchange {
         Self {
             revision,
             endless: false,
+            mail_since_yield: 0,
             in_flight: None,
             mailbox: None,
             running: None,
@@ -66,7 +72,13 @@ impl Exchange {
             rpc_error::response(id, error, revision),
             ReplyKind::Malformed,
         );
-        Self::ready(revision, Reply { bytes, kind })
+        Self::ready(
+            revision,
+            Reply {
+                message: bytes.into(),
+                kind,
+            },
+        )
     }
 
     pub(super) fn running(
@@ -78,10 +90,22 @@ impl Exchange {
         Self {
             revision,
             endless: false,
+            mail_since_yield: 0,
             in_flight,
             mailbox: Some(mailbox),
             running: Some(work),
             reply: None,
+        }
+    }
+
+    /// For a refusal, which may quote a large id.
+    pub(super) fn charge_reply(&mut self, account: impl FnOnce() -> Account) {
+        if let Some(reply) = self
+            .reply
+            .as_mut()
+            .filter(|reply| reply.message.len() > Buffer::SMALL)
+        {
+            reply.message.charge_to(&account());
         }
     }
 
@@ -94,6 +118,11 @@ impl Exchange {
         let Some(mailbox) = &self.mailbox else {
             return Poll::Ready(self.reply.take().map(Event::Reply));
         };
+        if self.mail_since_yield == MAIL_BETWEEN_YIELDS {
+            self.mail_since_yield = 0;
+            task.waker().wake_by_ref();
+            return Poll::Pending;
+        }
         // Receiving comes first, as it registers the waker that a cancellation or a question needs.
         let mut mail = mailbox.receive(task);
         if mailbox.is_abandoned() {
@@ -110,7 +139,10 @@ impl Exchange {
             mail = mailbox.receive(task);
         }
         match (mail, &self.running) {
-            (Some(mail), _) => Poll::Ready(Some(Event::Mail(mail))),
+            (Some(mail), _) => {
+                self.mail_since_yield += 1;
+                Poll::Ready(Some(Event::Mail(mail)))
+            }
             (None, Some(_)) => Poll::Pending,
             (None, None) => {
                 (self.mailbox, self.in_flight) = (None, None);
@@ -120,8 +152,6 @@ impl Exchange {
     }
 
     pub(crate) async fn next(&mut self) -> Option<Event> {
-        // A handler that sends something at every poll would otherwise never let its worker go.
-        tokio::task::coop::consume_budget().await;
         std::future::poll_fn(|task| self.poll_next(task)).await
     }
 }
@@ -136,9 +166,11 @@ impl Drop for Exchange {
 
 impl Event {
     /// The JSON-RPC message, for a transport that has no connection to release.
-    pub(crate) fn into_message(self) -> Option<Vec<u8>> {
+    pub(crate) fn into_message(self) -> Option<Buffer> {
         match self {
-            Self::Mail(Mail::Message(bytes)) | Self::Reply(Reply { bytes, .. }) => Some(bytes),
+            Self::Mail(Mail::Message(message)) | Self::Reply(Reply { message, .. }) => {
+                Some(message)
+            }
             Self::Mail(Mail::Release) => None,
         }
     }

@@ -50,7 +50,7 @@ impl Lifecycle {
         let members =
             json!({"protocolVersion": revision.as_str(), "serverInfo": self.describe(revision)});
         let result = ServerResult::complete(self.introduce(members, capabilities, revision));
-        let mut reply = incoming.responder().reply(Ok(result));
+        let mut reply = incoming.reply(result);
         reply.kind = ReplyKind::Handshake(negotiated);
         Ok(Exchange::ready(revision, reply))
     }

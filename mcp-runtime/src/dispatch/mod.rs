@@ -9,9 +9,9 @@ mod config;
 mod dispatcher;
 mod exchange;
 mod lifecycle;
-mod limiter;
+
 mod lists;
-mod rate_limiter;
+
 mod request;
 pub(crate) mod slots;
 mod subscribe;
@@ -20,5 +20,5 @@ pub(crate) use self::call::{CallRunner, KEY_VARIABLE, tool_result};
 pub(crate) use self::config::{Identity, ServerConfig};
 pub(crate) use self::dispatcher::Dispatcher;
 pub(crate) use self::exchange::{Event, Exchange, Reply, ReplyKind};
-pub(crate) use self::limiter::{Limiter, Permit};
+
 pub(crate) use self::request::Peer;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::exchange::{Exchange, Reply, ReplyKind};
 use crate::context::{Caller, RequestInfo, TypeMap};
+use crate::limits::{Account, Buffer, Charge, Priority};
 use crate::protocol::capabilities::ClientCapabilities;
 use crate::protocol::envelope::{self, Request};
 use crate::protocol::json::RawJson;
@@ -53,6 +54,8 @@ pub(super) struct Incoming<'a> {
     pub request: &'a Request<'a>,
     pub negotiated: Negotiated,
     pub peer: Peer,
+    /// For the request, as long as any of it is held.
+    pub charge: Charge,
     pub states: &'a Arc<TypeMap>,
     /// The server's name and version, which every result carries.
     pub server_info: &'a SharedJson,
@@ -63,6 +66,11 @@ impl Incoming<'_> {
     pub(super) fn without_questions(mut self) -> Self {
         self.negotiated.capabilities = ClientCapabilities::default();
         self
+    }
+
+    /// Answers at once.
+    pub(super) fn reply(&self, result: ServerResult) -> Reply {
+        self.responder().reply(Ok(result), &self.charge.account)
     }
 
     pub(super) fn responder(&self) -> Responder {
@@ -83,15 +91,18 @@ impl Incoming<'_> {
             .transpose()
             .map_err(|_| rpc_error::invalid_params("`_meta` has an unknown log level"))?;
         let progress_token = meta.progress_token.filter(|token| envelope::is_id(*token));
-        let context = Context::new(RequestInfo {
-            message: self.message.json_part(self.request.whole),
-            negotiated: self.negotiated,
-            caller: self.peer.caller,
-            session: self.peer.session,
-            states: self.states.clone(),
-            progress_token: progress_token.map(|token| self.message.json_part(token)),
-            log_level,
-        });
+        let context = Context::new(
+            RequestInfo {
+                message: self.message.json_part(self.request.whole),
+                negotiated: self.negotiated,
+                caller: self.peer.caller,
+                session: self.peer.session,
+                states: self.states.clone(),
+                progress_token: progress_token.map(|token| self.message.json_part(token)),
+                log_level,
+            },
+            self.charge,
+        );
         Ok((context, responder))
     }
 }
@@ -104,14 +115,30 @@ pub(super) struct Responder {
 }
 
 impl Responder {
-    pub(super) fn reply(&self, result: Result<ServerResult, Error>) -> Reply {
-        match result {
+    fn reply(&self, result: Result<ServerResult, Error>, account: &Account) -> Reply {
+        let mut reply = match result {
             Ok(result) => Reply {
-                bytes: result.into_response(self.id.raw(), self.revision, self.server_info.raw()),
+                message: result
+                    .into_response(self.id.raw(), self.revision, self.server_info.raw())
+                    .into(),
                 kind: ReplyKind::Result,
             },
             Err(error) => error_reply(self.id.raw(), self.revision, error),
+        };
+        let size = reply.message.len();
+        if size > Buffer::SMALL {
+            // The last resort, for many calls that end together with results larger than was expected.
+            if let Priority::Low = Priority::of_size(size)
+                && !account.is_mostly_free()
+                && let Err(full) = account.check(size, Priority::Normal)
+            {
+                let dropped =
+                    format_args!("the request was carried out, but its result was dropped: {full}");
+                reply = error_reply(self.id.raw(), self.revision, rpc_error::overloaded(dropped));
+            }
+            reply.message.charge_to(account);
         }
+        reply
     }
 
     /// Answers with the result of `work`, unless the client cancels first. `work` is a closure so that
@@ -123,10 +150,10 @@ impl Responder {
         work: impl FnOnce() -> F + Send + 'static,
     ) -> Exchange {
         let in_flight = session.map(|session| session.register(self.id.clone(), mailbox));
-        let revision = self.revision;
+        let (revision, own) = (self.revision, mailbox.clone());
         let replying = Box::pin(async move {
             let result = work().await;
-            Some(self.reply(result))
+            Some(self.reply(result, own.account()))
         });
         Exchange::running(revision, mailbox.clone(), in_flight, replying)
     }
@@ -134,7 +161,7 @@ impl Responder {
 
 pub(super) fn error_reply(id: RawJson<'_>, revision: Revision, error: Error) -> Reply {
     Reply {
-        bytes: rpc_error::response(Some(id), &error, revision),
+        message: rpc_error::response(Some(id), &error, revision).into(),
         kind: ReplyKind::Error(error),
     }
 }

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::exchange::Exchange;
-use super::limiter::Limiter;
-use super::rate_limiter::RateLimiter;
+
 use super::request::Incoming;
 use super::slots::{Follower, TaskRunner};
 use crate::catalogue::Directory;
 use crate::context::Caller;
+use crate::limits::{Limiter, Priority};
 use crate::protocol::notification::{self, SUBSCRIPTION_KEY, SubscriptionFilter};
 use crate::protocol::result::ServerResult;
 use crate::protocol::shared::SharedJson;
 use crate::protocol::{envelope, rpc_error};
-use crate::session::{Mail, Mailbox, Notifier, Session};
+use crate::session::{Mailbox, Notifier, Session, watch_size};
 use crate::settings::Limits;
 use crate::support::BoxFuture;
 use crate::{Capability, Error};
@@ -23,10 +23,13 @@ use crate::{Capability, Error};
 /// A subscription is held for long, so what it holds is bounded.
 const LONGEST_URI: usize = 4096;
 
+/// What following one task takes from the memory budget.
+const FOLLOWED_TASK_SIZE: usize = 2048;
+
 pub(super) struct Subscriptions {
     directory: Arc<Directory>,
     notifier: Arc<Notifier>,
-    rates: Arc<RateLimiter>,
+
     tasks: Option<Arc<dyn TaskRunner>>,
     open_streams: Limiter,
     most_resources: usize,
@@ -37,15 +40,19 @@ impl Subscriptions {
         limits: &Limits,
         directory: &Arc<Directory>,
         notifier: &Arc<Notifier>,
-        rates: &Arc<RateLimiter>,
+
         tasks: Option<Arc<dyn TaskRunner>>,
     ) -> Self {
         Self {
             directory: directory.clone(),
             notifier: notifier.clone(),
-            rates: rates.clone(),
+
             tasks,
-            open_streams: Limiter::new(limits.subscriptions, "open subscriptions", "subscriptions"),
+            open_streams: Limiter::new(
+                limits.subscriptions,
+                "open subscriptions",
+                "limits.subscriptions",
+            ),
             most_resources: limits.subscribed_resources,
         }
     }
@@ -56,12 +63,25 @@ impl Subscriptions {
 
     pub(super) fn listen(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
         let (mut filter, responder) = (self.granted_filter(&incoming)?, incoming.responder());
-        let Incoming { request, peer, .. } = incoming;
-        self.rates.admit(&peer.caller)?;
-        let permit = self.open_streams.try_acquire()?;
+        let Incoming {
+            request,
+            peer,
+            mut charge,
+            ..
+        } = incoming;
+        let watches: usize = filter
+            .resource_subscriptions
+            .iter()
+            .map(|uri| watch_size(uri))
+            .sum();
+        let size = watches + filter.task_ids.len() * FOLLOWED_TASK_SIZE;
+        charge.account.check(size, Priority::Low)?;
+        charge.add(size);
+
+        let permit = self.open_streams.try_acquire(charge.account.caller)?;
         let parsed_id: Value =
             serde_json::from_str(request.id.as_str()).map_err(rpc_error::invalid_request)?;
-        let (id, mailbox) = (SharedJson::from(request.id), Arc::<Mailbox>::default());
+        let (id, mailbox) = (SharedJson::from(request.id), Mailbox::new(charge));
 
         let task_ids = std::mem::take(&mut filter.task_ids);
         let tasks = self.tasks.as_ref().filter(|_| !task_ids.is_empty());
@@ -79,7 +99,7 @@ impl Subscriptions {
             if let Some(following) = following {
                 (filter.task_ids, pushing) = following.await?;
             }
-            stream.send(Mail::Message(notification::acknowledged(&filter, id.raw())));
+            stream.send_message(notification::acknowledged(&filter, id.raw()));
             let subscription = notifier.listen(stream.clone(), Some(id), filter);
             tokio::select! {
                 biased;
@@ -122,7 +142,7 @@ impl Subscriptions {
     pub(super) fn subscribe(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         let uri = envelope::required("uri", incoming.request.params.uri)?;
         self.check_uri(&uri, &incoming.peer.caller)?;
-        let added = session(incoming)?.subscribe(&uri, self.most_resources);
+        let added = session(incoming)?.subscribe(&uri, self.most_resources)?;
         added
             .then(ServerResult::empty)
             .ok_or_else(|| self.too_many_resources())

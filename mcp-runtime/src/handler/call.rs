@@ -100,6 +100,29 @@ pub enum Outcome {
     Prompt(PromptResult),
 }
 
+impl Outcome {
+    /// About how many bytes it takes in a reply.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Tool(result) => {
+                let structured = result.structured_json().map_or(0, |json| json.size());
+                structured
+                    + result
+                        .content()
+                        .iter()
+                        .map(crate::Content::size)
+                        .sum::<usize>()
+            }
+            Self::Resource(contents) => contents.iter().map(ResourceContents::size).sum(),
+            Self::Prompt(result) => result
+                .messages()
+                .iter()
+                .map(|message| message.content.size())
+                .sum(),
+        }
+    }
+}
+
 pub(crate) type Running = BoxFuture<'static, Result<Outcome, Error>>;
 
 /// The function behind a tool, a resource or a prompt. Its arguments have passed the item's schema.

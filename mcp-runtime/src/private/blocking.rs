@@ -10,9 +10,12 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
 use crate::Error;
-use crate::support::{BoxFuture, Defer};
+use crate::limits::abandoned;
+use crate::support::{self, BoxFuture};
 
 pub(super) type Running<T> = BoxFuture<'static, Result<T, Error>>;
+
+const MOMENT: std::time::Duration = std::time::Duration::from_millis(100);
 
 thread_local! {
     /// Set by a poll of [`ThreadSwitch`], and taken by [`drive`] as soon as that poll returns.
@@ -58,16 +61,38 @@ pub(super) async fn drive<T: Send + 'static>(mut future: Running<T>) -> Result<T
                 .poll(&mut Context::from_waker(Waker::noop()))
         })
     });
-    // A call that is cancelled while it queues for a thread never starts.
-    let handle = running.abort_handle();
-    let _abort = Defer(move || handle.abort());
-    match running
-        .await
-        .map_err(tokio::task::JoinError::try_into_panic)
+    let mut running = AbandonOnDrop(Some(running));
+    match poll_fn(|task| {
+        running
+            .0
+            .as_mut()
+            .map_or(Poll::Pending, |running| Pin::new(running).poll(task))
+    })
+    .await
+    .map_err(tokio::task::JoinError::try_into_panic)
     {
         Ok(Poll::Ready(result)) => result,
         Ok(Poll::Pending) => Err(Error::internal("a handler waited on the blocking pool")),
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         Err(Err(stopped)) => Err(Error::internal(stopped)),
+    }
+}
+
+/// A call that is dropped while it queues for a thread never starts. One that has started is counted.
+struct AbandonOnDrop<T: Send + 'static>(Option<tokio::task::JoinHandle<T>>);
+
+impl<T: Send + 'static> Drop for AbandonOnDrop<T> {
+    fn drop(&mut self) {
+        if let Some(mut running) = self.0.take_if(|running| !running.is_finished())
+            && tokio::runtime::Handle::try_current().is_ok()
+        {
+            running.abort();
+            support::spawn(async move {
+                // A handler that heeds the cancellation returns within a moment.
+                if tokio::time::timeout(MOMENT, &mut running).await.is_err() {
+                    abandoned::count_until(running).await;
+                }
+            });
+        }
     }
 }

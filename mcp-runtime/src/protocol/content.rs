@@ -36,6 +36,18 @@ enum Block {
 }
 
 impl Content {
+    /// About how many bytes it takes in a reply.
+    pub(crate) fn size(&self) -> usize {
+        match &self.block {
+            Block::Text { text } => text.len(),
+            Block::Image(Image { data, .. }) | Block::Audio(Audio { data, .. }) => {
+                data.0.len() / 3 * 4
+            }
+            Block::Resource { resource } => resource.size(),
+            Block::ResourceLink(_) => 256,
+        }
+    }
+
     /// Plain text.
     pub fn text(text: impl Into<String>) -> Self {
         Self::shared_text(text.into().into())

@@ -34,7 +34,7 @@ pub enum LogLevel {
 }
 
 /// Something that changed on the server. Replicas send it to each other, so its JSON is a stored format.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Change {
     Tools,

@@ -31,6 +31,14 @@ enum Body {
 }
 
 impl ResourceContents {
+    /// About how many bytes it takes in a reply.
+    pub(crate) fn size(&self) -> usize {
+        match &self.body {
+            Body::Text(text) => text.len(),
+            Body::Blob(data) => data.0.len() / 3 * 4,
+        }
+    }
+
     /// Text, which is `text/plain` unless something says otherwise.
     pub fn text(text: impl Into<String>) -> Self {
         Self::of(Body::Text(text.into()))

@@ -1,12 +1,13 @@
 //! The messages that wait to go out on one stream, and the signal to stop the work behind it.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Waker};
 
 use tokio::sync::Notify;
 
+use crate::limits::{Account, Buffer, Charge, Priority};
 use crate::support::lock;
 
 /// Progress and log messages past this many unsent bytes are dropped, so that a client that does not
@@ -17,62 +18,87 @@ const STOPPED: u8 = 1;
 const ABANDONED: u8 = 2;
 const CLOSED: u8 = 4;
 
-#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Mail {
-    Message(Vec<u8>),
+    Message(Buffer),
     /// The handler asks that the connection be closed, and the rest fetched on a new one.
     Release,
 }
 
-#[derive(Default)]
 pub(crate) struct Mailbox {
     flags: AtomicU8,
     queue: Mutex<Queue>,
     stopped: Notify,
+    /// For the request or the session. A mailbox lasts as long as any of the work behind it.
+    charge: Charge,
 }
 
 #[derive(Default)]
 struct Queue {
     mail: VecDeque<Mail>,
     bytes: usize,
+    received: u64,
     overflowed: bool,
     reader: Option<Waker>,
 }
 
 impl Mailbox {
-    pub(crate) fn send(&self, mail: Mail) {
-        self.send_if(mail, |_, _| true);
+    pub(crate) fn new(charge: Charge) -> Arc<Self> {
+        Arc::new(Self {
+            flags: AtomicU8::new(0),
+            queue: Mutex::default(),
+            stopped: Notify::new(),
+            charge,
+        })
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        &self.charge.account
+    }
+
+    /// Returns how many have been sent, for [`is_unread`](Self::is_unread).
+    pub(crate) fn send(&self, mut mail: Mail) -> u64 {
+        if self.has(CLOSED | ABANDONED) {
+            return 0;
+        }
+        if let Mail::Message(Buffer { bytes, charge }) = &mut mail {
+            charge.get_or_insert_with(|| {
+                self.account()
+                    .clone()
+                    .charge(bytes.capacity() + size_of::<Mail>())
+            });
+        }
+        let mut queue = lock(&self.queue);
+        queue.bytes += mail.len();
+        queue.mail.push_back(mail);
+        let number = queue.received + queue.mail.len() as u64;
+        drop(queue);
+        self.wake();
+        number
+    }
+
+    pub(crate) fn send_message(&self, message: Vec<u8>) -> u64 {
+        self.send(Mail::Message(message.into()))
     }
 
     /// Sends a message that the client can do without.
-    pub(crate) fn send_unless_full(&self, message: Vec<u8>) {
-        let mut first_drop = false;
-        self.send_if(Mail::Message(message), |queue, _| {
-            let full = queue.bytes >= BACKLOG;
-            first_drop = full && !std::mem::replace(&mut queue.overflowed, true);
-            !full
-        });
-        if first_drop {
-            tracing::warn!("a client reads too slowly: dropping progress and log messages");
+    pub(crate) fn send_unless_full(&self, message: Vec<u8>) -> u64 {
+        if self.has_room(message.len()) {
+            return self.send_message(message);
         }
+        if !std::mem::replace(&mut lock(&self.queue).overflowed, true) {
+            tracing::warn!("a client reads too slowly: dropping notifications");
+        }
+        0
     }
 
-    /// Sends a message unless an equal one is still waiting.
-    pub(crate) fn send_once(&self, message: Vec<u8>) {
-        self.send_if(Mail::Message(message), |queue, mail| {
-            queue.bytes < BACKLOG && !queue.mail.contains(mail)
-        });
+    pub(crate) fn has_room(&self, bytes: usize) -> bool {
+        lock(&self.queue).bytes < BACKLOG
+            && (self.account().check(bytes, Priority::Normal).is_ok()
+                || self.account().is_mostly_free())
     }
 
-    fn send_if(&self, mail: Mail, admit: impl FnOnce(&mut Queue, &Mail) -> bool) {
-        let mut queue = lock(&self.queue);
-        if self.has(CLOSED | ABANDONED) || !admit(&mut queue, &mail) {
-            return;
-        }
-        queue.bytes += mail.len();
-        queue.mail.push_back(mail);
-        drop(queue);
-        self.wake();
+    pub(crate) fn is_unread(&self, number: u64) -> bool {
+        lock(&self.queue).received < number
     }
 
     /// The next mail. If there is none, the task is woken when that or anything else changes.
@@ -82,7 +108,9 @@ impl Mailbox {
         match (&mail, &mut queue.reader) {
             (None, Some(reader)) => reader.clone_from(task.waker()),
             (None, reader) => *reader = Some(task.waker().clone()),
-            (Some(mail), _) => queue.bytes -= mail.len(),
+            (Some(mail), _) => {
+                (queue.bytes, queue.received) = (queue.bytes - mail.len(), queue.received + 1)
+            }
         }
         mail
     }

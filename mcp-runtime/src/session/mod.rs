@@ -5,5 +5,5 @@ mod notifier;
 mod state;
 
 pub(crate) use self::mailbox::{Mail, Mailbox};
-pub(crate) use self::notifier::{Notifier, Subscription};
+pub(crate) use self::notifier::{Notifier, Subscription, watch_size};
 pub(crate) use self::state::{InFlight, Session, SessionUpdate};

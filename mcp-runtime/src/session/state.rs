@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{Mail, Mailbox, Notifier, Subscription};
+use super::{Mailbox, Notifier, Subscription, watch_size};
+use crate::limits::{Charge, Priority};
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::notification::{self, SubscriptionFilter};
@@ -16,7 +17,6 @@ use crate::protocol::shared::SharedJson;
 use crate::support::{self, Defer, lock};
 use crate::{Error, LogLevel};
 
-#[derive(Default)]
 pub(crate) struct Session {
     /// Notifications that belong to no request.
     pub mailbox: Arc<Mailbox>,
@@ -54,6 +54,17 @@ pub(crate) enum SessionUpdate {
 }
 
 impl Session {
+    /// What an idle session takes from the memory budget.
+    pub(crate) const SIZE: usize = 3 << 10;
+
+    pub(crate) fn new(charge: Charge) -> Arc<Self> {
+        Arc::new(Self {
+            mailbox: Mailbox::new(charge),
+            subscription: OnceLock::new(),
+            state: Mutex::default(),
+        })
+    }
+
     /// Starts a session whose handshake is done, here or in an earlier process.
     pub(crate) fn open(&self, negotiated: Negotiated, notifier: &Arc<Notifier>) {
         lock(&self.state).negotiated = Some(negotiated);
@@ -91,13 +102,24 @@ impl Session {
     }
 
     /// Returns false if the session already has `limit` other URIs.
-    pub(crate) fn subscribe(&self, uri: &str, limit: usize) -> bool {
-        let subscription = self.subscription.get();
-        let added = subscription.is_some_and(|subscription| subscription.add(uri, limit));
+    pub(crate) fn subscribe(&self, uri: &str, limit: usize) -> Result<bool, Error> {
+        let added = self.watch(uri, limit)?;
         if added {
             self.record(|| SessionUpdate::Subscribe(uri.to_owned()));
         }
-        added
+        Ok(added)
+    }
+
+    fn watch(&self, uri: &str, limit: usize) -> Result<bool, Error> {
+        let charge = self
+            .mailbox
+            .account()
+            .clone()
+            .try_charge(watch_size(uri), Priority::Low)?;
+        Ok(self
+            .subscription
+            .get()
+            .is_some_and(|subscription| subscription.add(uri, limit, charge)))
     }
 
     pub(crate) fn unsubscribe(&self, uri: &str) {
@@ -154,10 +176,10 @@ impl Session {
                 } else {
                     mailbox
                 };
-                mailbox.send(Mail::Message(notification::cancelled(&id)));
+                mailbox.send_message(notification::cancelled(&id));
             }
         });
-        mailbox.send(Mail::Message(question.into_request(&id)));
+        mailbox.send_message(question.into_request(&id));
         let shutting_down = async {
             self.subscription.get()?.no_more_answers().await;
             Some(())
@@ -175,6 +197,11 @@ impl Session {
             let outcome = || outcome.map(Into::into).map_err(Into::into);
             self.record(|| SessionUpdate::Answer(id.into(), outcome()));
         }
+    }
+
+    pub(crate) fn awaits_answer(&self, id: RawJson<'_>) -> bool {
+        id.string()
+            .is_some_and(|id| lock(&self.state).questions.contains_key(&*id))
     }
 
     fn answer_here(&self, id: RawJson<'_>, outcome: Result<RawJson<'_>, RawJson<'_>>) -> bool {
@@ -221,11 +248,9 @@ impl Session {
     pub(crate) fn apply(&self, update: &SessionUpdate) {
         match (update, self.subscription.get()) {
             (SessionUpdate::LogLevel(level), _) => lock(&self.state).log_level = Some(*level),
-            (SessionUpdate::Subscribe(uri), Some(subscription)) => {
-                _ = subscription.add(uri, usize::MAX)
-            }
+            (SessionUpdate::Subscribe(uri), _) => _ = self.watch(uri, usize::MAX),
             (SessionUpdate::Unsubscribe(uri), Some(subscription)) => subscription.remove(uri),
-            (SessionUpdate::Subscribe(_) | SessionUpdate::Unsubscribe(_), None) => {}
+            (SessionUpdate::Unsubscribe(_), None) => {}
             (SessionUpdate::Cancel(id), _) => _ = self.cancel_here(id.raw()),
             (SessionUpdate::Answer(id, outcome), _) => {
                 let outcome = outcome

@@ -27,6 +27,9 @@ pub struct Http {
     /// Names that the `Host` header may have besides `localhost` and IP addresses: `name` for any port,
     /// `name:port`, `*.example.com` for its subdomains, or `*` for all.
     pub allowed_hosts: Vec<String>,
+    /// The proxies whose `X-Forwarded-For` is believed: addresses, or networks such as `10.0.0.0/8`. The
+    /// caller is then the rightmost address in that header that is not one of them. Default: none.
+    pub trusted_proxies: Vec<String>,
     /// How often a quiet event stream sends a comment, so that proxies keep it open. Default: 15 s.
     #[serde(with = "units::duration")]
     pub keep_alive: Duration,
@@ -42,6 +45,7 @@ impl Default for Http {
             health_path: "/healthz".to_owned(),
             allowed_origins: Vec::new(),
             allowed_hosts: Vec::new(),
+            trusted_proxies: Vec::new(),
             keep_alive: Duration::from_secs(15),
         }
     }

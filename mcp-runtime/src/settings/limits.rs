@@ -12,6 +12,10 @@ use super::units;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Limits {
+    /// The bytes held for all clients together. Default: 512 MiB, or else 8 times `message_size` or twice
+    /// `tasks.results_size` if that is more.
+    #[serde(with = "units::optional_size")]
+    pub memory: Option<usize>,
     /// The size of one incoming message, in bytes. Default: 16 MiB.
     #[serde(with = "units::size")]
     pub message_size: usize,
@@ -22,7 +26,8 @@ pub struct Limits {
     /// The time of a call that has no `timeout` of its own and is not a task. Default: 10 minutes.
     #[serde(with = "units::duration")]
     pub call_time: Duration,
-    /// Calls by one caller, who is a principal or else an IP address; 0 is no limit. Default: 1,000, but
+    /// Calls by one caller, who is a principal or else an IP address; 0 is no limit. Other requests
+    /// have an allowance of the same size, and at least 8. Default: 1,000, but
     /// no limit on stdio or for an anonymous caller on loopback.
     pub calls_per_second: Option<u32>,
     /// Older clients' HTTP sessions held in memory. Default: 10,000.
@@ -51,6 +56,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
+            memory: None,
             message_size: 16 << 20,
             nesting: 64,
             calls_in_flight: 4096,

@@ -63,6 +63,16 @@ pub struct Settings {
 const DEEPEST_NESTING: usize = 120;
 
 impl Settings {
+    /// `limits.memory`, or its default.
+    pub(crate) fn memory(&self) -> usize {
+        let needed = self
+            .limits
+            .message_size
+            .saturating_mul(8)
+            .max(self.tasks.results_size.saturating_mul(2));
+        self.limits.memory.unwrap_or(needed.max(512 << 20))
+    }
+
     /// What is wrong with the settings that every server uses. Each feature checks its own.
     pub(crate) fn mistakes(&self) -> Vec<String> {
         let limits = &self.limits;
@@ -81,7 +91,9 @@ impl Settings {
         let zeros = zeros.map(|(name, _)| format!("{name} must be above zero"));
         let nesting = (limits.nesting > DEEPEST_NESTING)
             .then(|| format!("limits.nesting can be at most {DEEPEST_NESTING}"));
-        zeros.chain(nesting).collect()
+        let memory =
+            (self.memory() < 1 << 20).then(|| "limits.memory must be at least 1MiB".to_owned());
+        zeros.chain(nesting).chain(memory).collect()
     }
 }
 

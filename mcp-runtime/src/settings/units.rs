@@ -71,6 +71,26 @@ pub(crate) mod size {
     }
 }
 
+pub(crate) mod optional_size {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    struct Size(#[serde(with = "super::size")] usize);
+
+    pub(crate) fn serialize<S: Serializer>(
+        bytes: &Option<usize>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        bytes.map(Size).serialize(serializer)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<usize>, D::Error> {
+        Ok(Option::deserialize(deserializer)?.map(|Size(bytes)| bytes))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::time::Duration;

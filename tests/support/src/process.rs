@@ -112,6 +112,13 @@ impl Process {
         assert!(found, "the log does not have {text:?} {times} times");
     }
 
+    /// The most memory that it has held, on Linux.
+    pub fn peak_mebibytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let mut words = status.split_once("VmHWM:").unwrap().1.split_whitespace();
+        words.next().unwrap().parse::<u64>().unwrap() >> 10
+    }
+
     /// Sends a signal, such as `STOP`.
     pub fn signal(&self, name: &str) {
         succeed(Command::new("sh").args([

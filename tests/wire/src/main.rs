@@ -2,6 +2,7 @@
 
 mod asking;
 mod content;
+mod load;
 mod running;
 
 use mcp_runtime::Server;
@@ -9,7 +10,7 @@ use mcp_runtime::Server;
 #[mcp_runtime::main]
 fn main() -> Server {
     println!("stray line from main");
-    Server::new("wire-server", "1.2.3")
+    let server = Server::new("wire-server", "1.2.3")
         .title("Wire server")
         .description("For tests.")
         .icon("https://example.com/icon.png")
@@ -17,5 +18,9 @@ fn main() -> Server {
         .instructions("Call anything.")
         .service(content::Contents)
         .service(running::Running::default())
-        .service(asking::Asking::default())
+        .service(asking::Asking::default());
+    match std::env::var_os("WIRE_LOAD") {
+        Some(_) => server.service(load::Load),
+        None => server,
+    }
 }

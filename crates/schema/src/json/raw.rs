@@ -104,7 +104,7 @@ impl<'a> RawJson<'a> {
     }
 
     /// The length of the text in bytes.
-    pub(crate) fn size(self) -> usize {
+    pub fn size(self) -> usize {
         self.0.len()
     }
 }

@@ -187,3 +187,14 @@ async fn onboarding_gives_the_files_the_test_command_and_the_readme() {
         Some("A small game.")
     );
 }
+
+#[tokio::test]
+async fn huge_inputs_are_refused() {
+    let scratch = Scratch::with(&[]);
+    let client = scratch.client();
+    assert_refused(
+        write_file(&client, "big", &"x".repeat(3 << 20)).await,
+        "the limit is",
+    );
+    assert_refused(read_file(&client, &"a/".repeat(5000)).await, "4096");
+}

@@ -107,3 +107,11 @@ async fn the_tests_do_not_outlive_a_killed_server() {
     server.kill().and_then(|()| server.wait()).unwrap();
     assert_the_sleeper_dies(&scratch).await;
 }
+
+#[tokio::test]
+async fn runs_take_turns() {
+    let scratch = Scratch::with(&[]);
+    let client = scratch.client_testing_with("mkdir running && sleep 0.2 && rmdir running", AMPLE);
+    let (first, second) = tokio::join!(run_tests(&client), run_tests(&client));
+    assert!(first.passed && second.passed);
+}

@@ -1,6 +1,7 @@
 //! One call of a tool, a resource or a prompt, from its request to its result. The steps are in the
 //! order in which they happen.
 
+mod arguments;
 mod deadline;
 mod request_state;
 
@@ -10,20 +11,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
-use mcp_runtime_schema as schema;
 use serde_json::Value;
 use tracing::Instrument;
 
+use self::arguments::ArgumentCheck;
 use self::deadline::Deadline;
 pub(crate) use self::request_state::KEY_VARIABLE;
 use self::request_state::Sealer;
 use super::exchange::Exchange;
-use super::limiter::Limiter;
-use super::rate_limiter::RateLimiter;
+
 use super::request::Incoming;
 use super::slots::{CallObserver, PausedCall, TaskRunner};
 use crate::catalogue::{Directory, Entry};
 use crate::handler::{Item, Mask, Middleware, Running, TaskSupport};
+use crate::limits::{Limiter, Permit, RateLimiter};
 use crate::protocol::json::RawJson;
 use crate::protocol::result::{Caching, ServerResult};
 use crate::protocol::shared::{SharedJson, SharedStr};
@@ -34,7 +35,8 @@ use crate::{Call, CallKind, Capability, Context, Error, Next, Outcome, Settings,
 pub(crate) struct CallRunner {
     settings: Arc<Settings>,
     directory: Arc<Directory>,
-    rates: Arc<RateLimiter>,
+    rates: RateLimiter,
+    arguments: ArgumentCheck,
     in_flight: Limiter,
     sealer: Sealer,
     /// Outermost first.
@@ -52,34 +54,19 @@ impl CallRunner {
         kind: CallKind,
         incoming: Incoming<'_>,
     ) -> Result<Exchange, Error> {
-        let (entry, name, arguments) = self.find(kind, &incoming)?;
-        if let Some(headers) = incoming
-            .peer
-            .caller
-            .mirror_headers()
-            .filter(|_| !entry.mirrored.is_empty())
-        {
-            // An argument that was sent under an alias is found only after repair.
-            let repaired = self
-                .checked_arguments(&entry, arguments.raw())
-                .ok()
-                .flatten();
-            let spellings = [
-                Some(arguments.raw()),
-                repaired.as_deref().map(RawJson::trusted),
-            ];
-            for mirrored in &entry.mirrored {
-                let arguments = spellings
-                    .into_iter()
-                    .flatten()
-                    .find(|it| mirrored.is_in(*it));
-                mirrored.check(
-                    headers,
-                    arguments.unwrap_or(RawJson::EMPTY_OBJECT),
-                    incoming.negotiated.revision,
-                )?;
-            }
-        }
+        let found = self.find(kind, &incoming).and_then(|found| {
+            self.arguments
+                .check_headers(&found.0, found.2.raw(), &incoming)?;
+            Ok(found)
+        });
+        let (entry, name, arguments) = found.map_err(|mistake| {
+            // A mistake costs work too.
+            let counted = self.rates.admit(
+                incoming.charge.account.caller,
+                incoming.peer.caller.is_local(),
+            );
+            counted.err().unwrap_or(mistake)
+        })?;
         let client_has_tasks = incoming.negotiated.capabilities.has(Capability::Tasks);
         if entry.item.tool.task == TaskSupport::Required && !client_has_tasks {
             return Err(Capability::Tasks.missing());
@@ -179,8 +166,8 @@ impl CallRunner {
         }
     }
 
-    /// Step 3: holds the call to the rate limit, its scope, the limit on calls in flight and its time
-    /// limit, and logs how it ended. A call made from within another starts here.
+    /// Step 3: holds the call to its scope and to the limits of rate, number, memory and time,
+    /// and logs how it ended. A call made from within another starts here.
     pub(crate) fn admit(self: Arc<Self>, entry: Arc<Entry>, mut call: Call) -> Running {
         Box::pin(async move {
             let item = &entry.item;
@@ -196,26 +183,27 @@ impl CallRunner {
                 .map(|observer| observer.begin(&call, &span));
             let observers: Vec<_> = observers.collect();
 
-            let permit = self
-                .rates
-                .admit(context.caller())
-                .and_then(|()| context.caller().check_scope(item.scope()))
-                .and_then(|()| self.in_flight.try_acquire());
-            let outcome = match permit {
-                Ok(_permit) => {
-                    let mut deadline = Deadline::of(item, &self.settings.limits);
-                    if self.has_middleware(item) {
-                        deadline = deadline.around_middleware();
-                    }
-                    let running = pin!(self.run_middleware(&entry, call));
-                    deadline
-                        .enforce(item, &context, running)
-                        .instrument(span.clone())
-                        .await
+            let outcome = async {
+                let _permit = self.permit(item, &context)?;
+                let turn = match entry.pacer.try_start() {
+                    Some(turn) => turn,
+                    None => Box::pin(entry.pacer.wait(context.account())).await?,
+                };
+                let mut deadline = Deadline::of(item, &self.settings.limits);
+                if self.has_middleware(item) {
+                    deadline = deadline.around_middleware();
                 }
-                Err(refusal) => Err(refusal),
-            };
-
+                let running = pin!(self.run_middleware(&entry, call));
+                let outcome = deadline
+                    .enforce(item, &context, running)
+                    .instrument(span.clone())
+                    .await;
+                if let Ok(outcome) = &outcome {
+                    turn.record(outcome.size());
+                }
+                outcome
+            }
+            .await;
             if cfg!(debug_assertions)
                 && self.checks_results.load(Ordering::Relaxed)
                 && let Ok(Outcome::Tool(result)) = &outcome
@@ -234,20 +222,37 @@ impl CallRunner {
         })
     }
 
+    fn permit(&self, item: &Item, context: &Context) -> Result<Permit, Error> {
+        let caller = context.account().caller;
+        self.rates.admit(caller, context.caller().is_local())?;
+        context.caller().check_scope(item.scope())?;
+        self.in_flight.try_acquire(caller)
+    }
+
     /// Step 4: passes the checked call through the middleware. Middleware sees bad arguments, panics
     /// and time-outs too, so that an audit misses none.
     async fn run_middleware(&self, entry: &Arc<Entry>, mut call: Call) -> Result<Outcome, Error> {
-        let checked = match self.checked_arguments(entry, call.arguments.raw()) {
-            Ok(None) => Ok(()),
-            Ok(Some(repaired)) => {
-                call.arguments = SharedJson::trusted(repaired);
-                Ok(())
+        let repaired = match self.arguments.check_here(entry, call.arguments.raw()) {
+            Some(checked) => checked,
+            None => {
+                Box::pin(
+                    self.arguments
+                        .check_elsewhere(entry.clone(), call.arguments.clone()),
+                )
+                .await?
             }
-            Err(problems) => Err(Error::invalid_arguments(format_args!(
+        };
+        let checked = repaired.map(|repaired| {
+            if let Some(repaired) = repaired {
+                call.arguments = SharedJson::trusted(repaired);
+            }
+        });
+        let checked = checked.map_err(|problems| {
+            Error::invalid_arguments(format_args!(
                 "invalid arguments for `{}`: {problems}",
                 excerpt(&call.name)
-            ))),
-        };
+            ))
+        });
         if !self.has_middleware(&entry.item) {
             checked?;
             return run_handler(&entry.item, call).await;
@@ -277,30 +282,6 @@ impl CallRunner {
 
     fn has_middleware(&self, item: &Item) -> bool {
         !self.middleware.is_empty() || !item.inherited.middleware.is_empty()
-    }
-
-    /// A check that builds nothing comes first. Only if it fails are the arguments repaired or explained.
-    fn checked_arguments(
-        &self,
-        entry: &Entry,
-        arguments: RawJson<'_>,
-    ) -> Result<Option<String>, schema::Problems> {
-        if entry.validator.is_clean(arguments) {
-            return Ok(None);
-        }
-        let settings = entry
-            .item
-            .inherited
-            .arguments
-            .as_ref()
-            .unwrap_or(&self.settings.arguments);
-        let options = schema::Options {
-            // A prompt's arguments and a URI's variables are always strings, whatever they stand for.
-            repair: settings.repair || entry.item.kind != CallKind::Tool,
-            ignore_unknown: settings.ignore_unknown,
-            date_order: settings.date_order,
-        };
-        entry.validator.repair(arguments, &options).map(Some)
     }
 }
 
@@ -356,7 +337,7 @@ impl CallRunner {
     pub(super) fn new(
         settings: &Arc<Settings>,
         directory: &Arc<Directory>,
-        rates: Arc<RateLimiter>,
+
         middleware: Vec<Middleware>,
         observers: Vec<Box<dyn CallObserver>>,
         tasks: Option<Arc<dyn TaskRunner>>,
@@ -365,10 +346,15 @@ impl CallRunner {
         Ok(Arc::new(Self {
             settings: settings.clone(),
             directory: directory.clone(),
-            in_flight: Limiter::new(limits.calls_in_flight, "calls in flight", "calls_in_flight"),
+            in_flight: Limiter::new(
+                limits.calls_in_flight,
+                "calls in flight",
+                "limits.calls_in_flight",
+            ),
             sealer: Sealer::from_environment(limits.state_lifetime)?,
             checks_results: AtomicBool::new(true),
-            rates,
+            rates: RateLimiter::new(limits.calls_per_second),
+            arguments: ArgumentCheck::new(settings),
             middleware,
             observers,
             tasks,
@@ -390,8 +376,7 @@ impl CallRunner {
         context: &Context,
         callback: impl FnOnce(Context) -> BoxFuture<'static, Result<T, Error>> + Send,
     ) -> Result<T, Error> {
-        self.rates.admit(context.caller())?;
-        let _permit = self.in_flight.try_acquire()?;
+        let _permit = self.permit(item, context)?;
         let own_context = context.clone().with_states(item.inherited.states.clone());
         let mask = own_context.state::<Mask>();
         let running = pin!(async { callback(own_context).await });

@@ -6,6 +6,7 @@
 //! The limits are in [`settings::CodeMode`](crate::settings::CodeMode).
 
 mod host;
+mod queue;
 mod search;
 mod setup;
 mod tools;

@@ -6,6 +6,7 @@ use mcp_runtime_sandbox::{Limits, Sandbox, has_worker_entry};
 
 use super::tools::{CodeModeView, RUN_CODE, SEARCH_TOOLS};
 use super::{ChosenRanker, KeywordRanker};
+use crate::limits::Limiter;
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::{Error, Server};
 
@@ -31,8 +32,8 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
         replay_size: settings.replay_size,
         calls: settings.calls,
         concurrent_calls: settings.concurrent_calls,
-        workers: settings.workers,
-        standby_workers: settings.standby_workers,
+        workers: Limiter::with_spare(settings.workers),
+        standby_workers: settings.standby_workers.min(settings.workers),
     };
     let sandbox = Sandbox::new(settings.worker_program.clone(), limits);
     let ranker = server

@@ -6,6 +6,7 @@ use mcp_runtime_sandbox::{Outcome, Sandbox};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::queue::Queue;
 use super::search::{self, Candidate, Search};
 use super::{ChosenRanker, host};
 use crate::catalogue::{Catalogue, Entry, ToolView};
@@ -14,7 +15,7 @@ use crate::dispatch::{self, CallRunner, ServerConfig};
 use crate::handler::TaskSupport;
 use crate::protocol::json::Reader;
 use crate::protocol::shared::SharedJson;
-use crate::support::lock;
+use crate::support::{excerpt, lock};
 use crate::{
     Call, CallKind, Context, Error, ErrorKind, Revision, ServerHandle, Settings, Tool, ToolResult,
 };
@@ -40,6 +41,7 @@ struct Shared {
     handle: ServerHandle,
     settings: Settings,
     sandbox: Sandbox,
+    queue: Queue,
     ranker: Arc<ChosenRanker>,
     /// A catalogue, and a candidate for each of its tools.
     index: Mutex<(Arc<Catalogue>, Vec<Candidate>)>,
@@ -60,6 +62,7 @@ impl CodeModeView {
             handle: config.handle.clone(),
             settings: config.settings.clone(),
             sandbox,
+            queue: Queue::new(config.settings.code_mode.workers),
             ranker,
             index: Mutex::default(),
         });
@@ -164,6 +167,16 @@ impl Shared {
     }
 
     async fn run(self: Arc<Self>, context: Context, code: String) -> Result<ToolResult, Error> {
+        let (settings, turn) = (
+            &self.settings.code_mode,
+            self.queue.turn(context.account().caller),
+        );
+        let Ok(_worker) = tokio::time::timeout(settings.script_time, turn).await else {
+            let workers = settings.workers;
+            return Ok(ToolResult::error(format!(
+                "The script did not start: all {workers} workers are busy. Try again later."
+            )));
+        };
         let call_tool = |context, tool, arguments| self.clone().call(context, tool, arguments);
         host::run_script(&self.sandbox, &code, context, call_tool).await
     }
@@ -172,7 +185,7 @@ impl Shared {
     async fn call(self: Arc<Self>, context: Context, tool: String, arguments: String) -> Outcome {
         let usable = || self.candidates(context.caller());
         let Some(entry) = self.handle.catalogue().tool(&tool).cloned() else {
-            return Outcome::Error(unknown(&tool, &usable()));
+            return Outcome::Error(unknown(&excerpt(&tool), &usable()));
         };
         let result = self.call_tool(entry, &context, arguments).await;
         match result {

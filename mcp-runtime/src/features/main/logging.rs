@@ -25,7 +25,7 @@ fn subscriber(level: Level) -> Dispatch {
             .with_target("mcp_runtime::call", Level::WARN)
     });
     let printed = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
+        .with_writer(|| super::log_queue::LogWriter)
         .log_internal_errors(false);
     let registry = tracing_subscriber::registry();
     #[cfg(feature = "otel")]

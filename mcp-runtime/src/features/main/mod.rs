@@ -5,6 +5,7 @@
 #[cfg(not(feature = "cli"))]
 mod entry;
 mod exit;
+mod log_queue;
 mod logging;
 mod process;
 mod serve;

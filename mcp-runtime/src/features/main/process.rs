@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tracing::Level;
@@ -9,6 +10,7 @@ use tracing::Level;
 use super::exit::{ExitError, exit_code};
 use super::logging;
 use crate::Server;
+use crate::limits::abandoned;
 
 /// Enough that a blocking `fn` rarely waits for a thread. They are started only as they are needed.
 const BLOCKING_THREADS: usize = 4096;
@@ -22,11 +24,22 @@ pub(crate) fn become_worker_if_asked() {
     crate::features::code_mode::worker_entry();
 }
 
+/// Each thread's 2 MiB stack counts against a limit on the process's data, and they get a quarter of it.
+fn blocking_threads() -> usize {
+    #[cfg(unix)]
+    if let Some(bytes) = rustix::process::getrlimit(rustix::process::Resource::Data).current {
+        return (bytes >> 23).clamp(16, BLOCKING_THREADS as u64) as usize;
+    }
+    BLOCKING_THREADS
+}
+
 /// Runs the whole program on a new tokio runtime.
 pub(crate) fn block_on(program: impl Future<Output = ExitCode>) -> ExitCode {
+    let threads = blocking_threads();
+    abandoned::POOL_SIZE.store(threads, Ordering::Relaxed);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
-        .max_blocking_threads(BLOCKING_THREADS)
+        .max_blocking_threads(threads)
         .build();
     match runtime {
         Ok(runtime) => {

@@ -16,7 +16,7 @@ const HOW_TO_TRY: &str = if cfg!(feature = "cli") {
 
 /// Without `streams` it serves HTTP, whatever the settings say.
 pub(crate) async fn serve(server: Server, streams: Option<Streams>) -> Result<(), ExitError> {
-    let settings = &server.config.settings;
+    let (settings, _queued) = (&server.config.settings, super::log_queue::turn_on());
     match streams {
         Some(streams) if settings.transport == Transport::Stdio => {
             if streams.input.is_terminal() {

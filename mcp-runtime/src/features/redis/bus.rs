@@ -20,6 +20,9 @@ use crate::support::{self, BoxFuture, Defer, lock};
 
 /// The format of messages, which is part of the channels' names.
 const FORMAT: u8 = 1;
+
+/// Redis disconnects a subscriber for which it buffers too much, 32 MiB by default.
+const LARGEST_PUBLISHED: usize = 2 << 20;
 /// Changes that wait for Redis. Past this, the oldest are dropped.
 const MOST_UNSENT: usize = 65_536;
 const BATCH: usize = 256;
@@ -28,6 +31,8 @@ const JOURNAL_TIME: Duration = Duration::from_secs(24 * 3600);
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Message {
+    /// The key of a message that is too large to publish.
+    Stored(String),
     Changes(Vec<Notice>),
     Question {
         from: String,
@@ -226,6 +231,18 @@ impl Bus {
     pub(super) fn receive(self: &Arc<Self>, message: &[u8]) {
         match serde_json::from_slice(message) {
             Ok(Message::Changes(notices)) => notices.iter().for_each(|notice| self.hear(notice)),
+            Ok(Message::Stored(key)) => {
+                let bus = self.clone();
+                self.spawn(Box::pin(async move {
+                    if let Ok((Some(message),)) = bus
+                        .database
+                        .run::<(Option<Vec<u8>>,)>(redis::pipe().get(key))
+                        .await
+                    {
+                        bus.receive(&message);
+                    }
+                }));
+            }
             Ok(Message::Question { from, .. }) if from == self.id => {}
             Ok(Message::Question {
                 from,
@@ -286,9 +303,17 @@ impl Bus {
 
     /// Returns how many heard it.
     async fn publish(&self, to: Option<&str>, message: &Message) -> Result<usize, Unreachable> {
+        let (mut json, mut pipeline) = (to_json(message), redis::pipe());
+        if json.len() > LARGEST_PUBLISHED {
+            let key = self
+                .database
+                .key(&format!("message{FORMAT}:{}-{}", self.id, self.number()));
+            pipeline.set_ex(&key, json, 2 * TIMEOUT.as_secs()).ignore();
+            json = to_json(&Message::Stored(key));
+        }
         let (listeners,) = self
             .database
-            .run(redis::pipe().publish(self.channel(to), to_json(message)))
+            .run(pipeline.publish(self.channel(to), json))
             .await?;
         Ok(listeners)
     }

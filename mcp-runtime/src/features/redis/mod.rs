@@ -16,6 +16,7 @@
 //! `bus1:DATABASE:all` and `bus1:DATABASE:ID`.
 
 mod bus;
+mod capacity;
 mod connection;
 mod database;
 mod journal;
@@ -53,9 +54,7 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
     let bus = Bus::new(database, server.config.handle.notifier(), runtime)?;
     let replica = Replica::connect(bus.clone());
 
-    server
-        .options
-        .insert(sessions::factory(bus, settings.limits.session_idle_time));
+    server.options.insert(sessions::factory(bus, settings));
     #[cfg(feature = "tasks")]
     server.options.insert(tasks::factory(replica.clone()));
     let leave = move || Box::pin(Arc::clone(&replica).leave()) as _;

@@ -1,17 +1,17 @@
 //! Pushes `notifications/tasks` on a `subscriptions/listen` stream.
 
-use indexmap::IndexSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use tokio::task::JoinSet;
 
 use super::lookup::{Found, Tasks};
-use super::record::{Record, Status};
+use super::record::Record;
 use crate::Error;
 use crate::dispatch::slots::{Follower, TaskSubscription};
 use crate::protocol::{notification, rpc_error};
-use crate::session::Mail;
 
 /// Tasks that one stream follows.
 const MOST_FOLLOWED: usize = 1000;
@@ -45,18 +45,27 @@ pub(super) async fn follow(
 
 /// Sends the task's present state, and then each new one until it ends.
 async fn push(tasks: Arc<Tasks>, id: String, follower: Arc<Follower>) {
-    let mut sent = Vec::new();
+    let mut sent = 0;
     loop {
         match tasks.find(&id, follower.caller.subject()).await {
             Ok(Some(Found::Here(task))) => {
                 let mut record = task.record.subscribe();
-                while !send(&follower, &record.borrow_and_update(), &mut sent) {
-                    let _ = tokio::time::timeout(PAUSE, task.ended()).await;
-                    let _ = record.changed().await;
+                loop {
+                    let is_held = match send(&follower, &record.borrow_and_update(), &mut sent) {
+                        Sent::End => return,
+                        sent => sent == Sent::Held,
+                    };
+                    if is_held {
+                        tokio::time::sleep(tasks.settings.poll_interval).await;
+                    } else {
+                        let _ = tokio::time::timeout(PAUSE, task.ended()).await;
+                        let _ = record.changed().await;
+                    }
                 }
-                return;
             }
-            Ok(Some(Found::Elsewhere(_, record))) if send(&follower, &record, &mut sent) => {
+            Ok(Some(Found::Elsewhere(_, record)))
+                if send(&follower, &record, &mut sent) == Sent::End =>
+            {
                 return;
             }
             Ok(None) => return,
@@ -67,20 +76,35 @@ async fn push(tasks: Arc<Tasks>, id: String, follower: Arc<Follower>) {
     }
 }
 
-/// Returns whether the task is over.
-fn send(follower: &Follower, record: &Record, sent: &mut Vec<u8>) -> bool {
+#[derive(PartialEq)]
+enum Sent {
+    State,
+    End,
+    /// There is no room for it until the client has read more.
+    Held,
+}
+
+/// `sent` is a digest of the last message.
+fn send(follower: &Follower, record: &Record, sent: &mut u64) -> Sent {
+    if !follower
+        .mailbox
+        .has_room(record.result.as_ref().map_or(0, |json| json.get().len()))
+    {
+        return Sent::Held;
+    }
     let subscription = Some(follower.request_id.raw());
     let message = notification::notification("notifications/tasks", subscription, |params| {
         for (key, json) in record.members() {
             params.raw(key, json.raw());
         }
     });
-    if message != *sent {
-        sent.clone_from(&message);
-        match record.status {
-            Status::Working => follower.mailbox.send_unless_full(message),
-            _ => follower.mailbox.send(Mail::Message(message)),
-        }
+    let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(&message);
+    if std::mem::replace(sent, digest) != digest {
+        follower.mailbox.send_message(message);
     }
-    record.is_over()
+    if record.is_over() {
+        Sent::End
+    } else {
+        Sent::State
+    }
 }

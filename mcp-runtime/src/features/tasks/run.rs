@@ -16,6 +16,7 @@ use crate::dispatch::slots::PausedCall;
 use crate::dispatch::tool_result;
 use crate::protocol::json::{self, Object};
 use crate::protocol::result::ServerResult;
+use crate::protocol::rpc_error;
 use crate::support::{self, Defer};
 use crate::{Error, Outcome, Revision};
 
@@ -27,25 +28,23 @@ pub(super) async fn start(tasks: Arc<Tasks>, call: PausedCall) -> Result<ServerR
     let mut record = Record::new(support::random_id()?, owner, &tasks.settings);
     record.replica = tasks.store.as_ref().map(|store| store.replica().to_owned());
     let (result, task) = (record.to_result("task"), Task::new(record));
-    let mut reservation = tasks.table.admit(&task, &tasks.settings)?;
+    let mut reservation =
+        tasks
+            .table
+            .admit(&task, &tasks.settings, call.context.account().clone())?;
     if let Some(store) = &tasks.store {
         store.save(&task).await?;
     }
     call.context.task().attach(task.clone());
     tokio::spawn(async move {
         let life = async {
-            let running = Box::pin(run(&task, call));
+            let running = Box::pin(run(&task, call, |bytes| {
+                reservation.keep_result(bytes, &tasks.settings)
+            }));
             match &tasks.store {
                 Some(store) => _ = tokio::join!(running, store.keep_saved(&task)),
                 None => running.await,
             }
-            let bytes = task
-                .record
-                .borrow()
-                .result
-                .as_ref()
-                .map(|json| json.get().len());
-            reservation.charge(bytes.unwrap_or(0));
             std::future::pending::<()>().await;
         };
         let _ = tokio::time::timeout(tasks.settings.ttl, life).await;
@@ -70,7 +69,11 @@ pub(super) async fn end_all(tasks: Arc<Tasks>) {
     }
 }
 
-async fn run(task: &Arc<Task>, call: PausedCall) {
+async fn run(
+    task: &Arc<Task>,
+    call: PausedCall,
+    keep_result: impl FnOnce(usize) -> Result<(), Error>,
+) {
     let PausedCall {
         context,
         tool,
@@ -92,7 +95,18 @@ async fn run(task: &Arc<Task>, call: PausedCall) {
         outcome = outcome => ending(outcome, tool.wraps_result, context.revision()),
         () = context.cancelled() => Ending::Cancelled,
     };
-    task.end(end);
+    let kept = match &end {
+        Ending::Completed(result) => keep_result(result.get().len()),
+        _ => Ok(()),
+    };
+    task.end(kept.map_or_else(
+        |full| {
+            Ending::Failed(rpc_error::overloaded(format_args!(
+                "the task ran to its end, but its result was dropped: {full}"
+            )))
+        },
+        |()| end,
+    ));
 }
 
 fn ending(outcome: Result<Outcome, Error>, wrapped: bool, revision: Revision) -> Ending {

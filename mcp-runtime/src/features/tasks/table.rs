@@ -5,9 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use super::task::Task;
 use crate::Error;
+use crate::limits::{Account, Charge, Priority};
 use crate::protocol::rpc_error;
 use crate::settings::Tasks;
 use crate::support::lock;
+
+/// What a task takes from the memory budget, besides its result.
+const TASK_SIZE: usize = 2048;
 
 #[derive(Default)]
 pub(crate) struct Table(Mutex<Contents>);
@@ -25,6 +29,7 @@ pub(crate) struct Reservation {
     id: String,
     owner: Option<String>,
     bytes: usize,
+    charge: Charge,
 }
 
 impl Table {
@@ -32,7 +37,9 @@ impl Table {
         self: &Arc<Self>,
         task: &Arc<Task>,
         bounds: &Tasks,
+        account: Account,
     ) -> Result<Reservation, Error> {
+        let charge = account.try_charge(TASK_SIZE, Priority::Low)?;
         let record = task.snapshot();
         let mut contents = lock(&self.0);
         let owned = record
@@ -69,6 +76,7 @@ impl Table {
             id: record.id,
             owner: record.owner,
             bytes: 0,
+            charge,
         })
     }
 
@@ -82,9 +90,21 @@ impl Table {
 }
 
 impl Reservation {
-    pub(crate) fn charge(&mut self, bytes: usize) {
+    /// Makes room for the task's result. One that is alone is kept, whatever its size.
+    pub(crate) fn keep_result(&mut self, bytes: usize, bounds: &Tasks) -> Result<(), Error> {
+        let (limit, mut contents) = (bounds.results_size, lock(&self.table.0));
+        if contents.bytes > 0 {
+            if contents.bytes + bytes > limit {
+                return Err(rpc_error::overloaded(format_args!(
+                    "the server keeps no more than {limit} bytes of task results (tasks.results_size)"
+                )));
+            }
+            self.charge.account.check(bytes, Priority::Normal)?;
+        }
+        self.charge.add(bytes);
         self.bytes += bytes;
-        lock(&self.table.0).bytes += bytes;
+        contents.bytes += bytes;
+        Ok(())
     }
 }
 

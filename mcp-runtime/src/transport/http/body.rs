@@ -10,6 +10,7 @@ use bytes::Bytes;
 use http_body::{Frame, SizeHint};
 use tokio::time::Sleep;
 
+use crate::limits::Buffer;
 use crate::protocol::json;
 
 pub(crate) type Response = http::Response<HttpBody>;
@@ -54,12 +55,26 @@ impl HttpBody {
 }
 
 /// Frames one JSON-RPC message, in place.
-pub(crate) fn event(id: Option<&str>, mut message: Vec<u8>) -> Bytes {
-    json::escape_line_breaks(&mut message);
-    let id = id.map(|id| format!("id: {id}\n")).unwrap_or_default();
-    message.splice(..0, id.bytes().chain(*b"event: message\ndata: "));
-    message.extend_from_slice(b"\n\n");
-    message.into()
+pub(crate) fn event(id: Option<&str>, message: impl Into<Buffer>) -> Bytes {
+    const START: &str = "event: message\ndata: ";
+    let (mut message, id) = (
+        message.into(),
+        id.map(|id| format!("id: {id}\n")).unwrap_or_default(),
+    );
+    let bytes = &mut message.bytes;
+    json::escape_line_breaks(bytes);
+    bytes.reserve_exact(id.len() + START.len() + 2);
+    bytes.splice(..0, id.bytes().chain(START.bytes()));
+    bytes.extend_from_slice(b"\n\n");
+    into_bytes(message)
+}
+
+/// The charge lasts until the last copy has been written or dropped.
+pub(super) fn into_bytes(message: Buffer) -> Bytes {
+    match message.charge {
+        Some(_) => Bytes::from_owner(message),
+        None => message.bytes.into(),
+    }
 }
 
 impl http_body::Body for HttpBody {

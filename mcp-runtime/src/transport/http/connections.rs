@@ -17,11 +17,12 @@ use tokio::sync::{oneshot, watch};
 
 use super::eager::eagerly;
 use super::service::{Router, Via};
-use super::socket::Socket;
+use super::socket::{BUFFER, Socket};
+use crate::limits::{CallerId, Priority};
 use crate::support::{Defer, lock};
 
-/// The largest request head, and the most that a connection buffers.
-const BUFFER: usize = 128 << 10;
+/// What a quiet connection takes from the memory budget.
+const CONNECTION_SIZE: usize = 12 << 10;
 
 /// How many sweeps make up `limits.read_time`.
 pub(super) const SWEEPS: u32 = 8;
@@ -103,7 +104,13 @@ async fn serve(
     closed: oneshot::Receiver<()>,
     running: watch::Receiver<()>,
 ) {
-    let via = Via::Listener(from.ip().to_canonical());
+    let (address, dispatcher) = (from.ip().to_canonical(), &router.state.dispatcher);
+    let account = dispatcher.account(CallerId::new(None, Some(address)));
+    let charge = match account.try_charge(CONNECTION_SIZE, Priority::High) {
+        Ok(charge) => charge,
+        Err(error) => return tracing::debug!(%error, %from, "a connection was refused"),
+    };
+    let via = Via::Listener(address);
     let service = service_fn(|request| {
         let (router, activity, own) = (&router, &activity, activity.clone());
         activity.requests.fetch_add(1, Relaxed);
@@ -121,7 +128,7 @@ async fn serve(
             Ok::<_, Infallible>(response)
         }
     });
-    let socket = Socket::new(stream, router.state.dispatcher.settings().limits.write_time);
+    let socket = Socket::new(stream, dispatcher.settings().limits.write_time, charge);
     let mut connection = http1::Builder::new()
         .header_read_timeout(None)
         .max_buf_size(BUFFER)

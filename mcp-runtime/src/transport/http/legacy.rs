@@ -15,6 +15,7 @@ use super::respond::{self, Rejection};
 use super::state::HttpState;
 use crate::context::Caller;
 use crate::dispatch::{Event, Peer, ReplyKind};
+use crate::limits::{Buffer, Priority};
 use crate::session::{Mail, Session};
 use crate::support::{self, Defer, lock};
 
@@ -31,7 +32,7 @@ pub(super) struct LegacySse {
 struct Connection {
     session: Arc<Session>,
     owner: Option<String>,
-    stream: mpsc::Sender<Vec<u8>>,
+    stream: mpsc::Sender<Buffer>,
 }
 
 impl LegacySse {
@@ -50,11 +51,15 @@ impl LegacySse {
     ) -> Result<Response, Rejection> {
         let dispatcher = &self.state.dispatcher;
         let (permit, id) = (
-            dispatcher.open_streams().try_acquire()?,
+            dispatcher.open_streams().try_acquire(caller.id())?,
             support::random_id()?,
         );
         let (stream, mut messages) = mpsc::channel(QUEUE);
-        let session = Arc::<Session>::default();
+        let session = Session::new(
+            dispatcher
+                .account(caller.id())
+                .try_charge(Session::SIZE, Priority::Normal)?,
+        );
         session.listen(dispatcher.notifier());
         let connection = Connection {
             session: session.clone(),
@@ -119,7 +124,7 @@ impl LegacySse {
         body: impl RequestBody,
         caller: Caller,
     ) -> Result<Response, Rejection> {
-        let bytes = self.state.read_body(headers, body).await?;
+        let message = self.state.read_body(headers, body, &caller).await?;
         let id = uri
             .query()
             .unwrap_or_default()
@@ -143,8 +148,9 @@ impl LegacySse {
             .await
             .map_err(|_| unknown())?;
 
+        drop(message.charge);
         let mut exchange = self.state.dispatcher.receive(
-            bytes,
+            message.bytes,
             Peer {
                 session: Some(session),
                 caller,

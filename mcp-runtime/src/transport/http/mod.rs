@@ -12,6 +12,7 @@ mod eager;
 pub(crate) mod headers;
 mod legacy;
 mod listen;
+mod proxies;
 mod read;
 pub(crate) mod respond;
 mod service;

@@ -1,9 +1,9 @@
-//! Reads a request's body, within the limits of size and time.
+//! Reads a request's body, within the limits of size, memory and time.
 
 use std::fmt::Display;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
 use std::task::{Poll, ready};
 
 use bytes::{Buf, BufMut};
@@ -11,7 +11,7 @@ use http::{HeaderMap, StatusCode};
 
 use super::headers::is_json;
 use super::respond::Rejection;
-use crate::Error;
+use crate::limits::{Account, Buffer, Priority};
 use crate::protocol::rpc_error;
 use crate::settings::Limits;
 
@@ -22,51 +22,12 @@ pub(super) trait RequestBody:
 
 impl<B: http_body::Body<Data: Send, Error: Display> + Send + Unpin> RequestBody for B {}
 
-/// The bytes of all the large bodies that are on their way in.
-#[derive(Default)]
-pub(super) struct Uploads(AtomicUsize);
-
-/// Together, they may be as large as this many of the largest message.
-const LARGE_BODIES: usize = 8;
-/// A body up to this size is no more than a connection's own buffer, and is never turned away.
-const SMALL_BODY: usize = 64 << 10;
-
-/// One body's part of [`Uploads`], until it is dropped.
-struct Share<'a> {
-    uploads: &'a Uploads,
-    bytes: usize,
-}
-
-impl Share<'_> {
-    fn grow_to(&mut self, bytes: usize, limits: &Limits) -> Result<(), Error> {
-        if bytes <= SMALL_BODY {
-            return Ok(());
-        }
-        let more = bytes - std::mem::replace(&mut self.bytes, bytes);
-        let total = self.uploads.0.fetch_add(more, Ordering::Relaxed) + more;
-        if total > limits.message_size.saturating_mul(LARGE_BODIES) {
-            return Err(rpc_error::overloaded(format_args!(
-                "large messages of {LARGE_BODIES} times limits.message_size are arriving already; try again later"
-            )));
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Share<'_> {
-    fn drop(&mut self) {
-        if self.bytes > 0 {
-            self.uploads.0.fetch_sub(self.bytes, Ordering::Relaxed);
-        }
-    }
-}
-
 pub(super) async fn json_body(
     headers: &HeaderMap,
     mut body: impl RequestBody,
     limits: &Limits,
-    uploads: &Uploads,
-) -> Result<Vec<u8>, Rejection> {
+    account: impl Fn() -> Account,
+) -> Result<Buffer, Rejection> {
     if !is_json(headers) {
         return Err(Rejection::new(
             StatusCode::UNSUPPORTED_MEDIA_TYPE,
@@ -83,7 +44,11 @@ pub(super) async fn json_body(
         return Err(too_large());
     }
     let (mut bytes, mut timer) = (Vec::new(), None);
-    let mut share = Share { uploads, bytes: 0 };
+    let (announced, mut charge) = (body.size_hint().lower() as usize, None);
+    if announced > Buffer::SMALL {
+        // Refused now if it would be once it had come.
+        account().check(2 * announced, Priority::of_size(announced))?;
+    }
     poll_fn(|task| {
         while let Poll::Ready(frame) = Pin::new(&mut body).poll_frame(task) {
             let Some(frame) = frame else {
@@ -101,7 +66,18 @@ pub(super) async fn json_body(
             if bytes.len() + data.remaining() > limits.message_size {
                 return Poll::Ready(Err(too_large()));
             }
-            share.grow_to(bytes.len() + data.remaining(), limits)?;
+            // Only what has come is charged, so a stalled upload holds no more than it has sent.
+            let size = bytes.len() + data.remaining();
+            if size > bytes.capacity().max(Buffer::SMALL) {
+                let room = (size + size / 4).min(if size <= announced {
+                    announced
+                } else {
+                    usize::MAX
+                });
+                let charge = charge.get_or_insert_with(|| account().charge(0));
+                charge.try_grow_to(room, Priority::of_size(size.max(announced)))?;
+                bytes.reserve_exact(room - bytes.len());
+            }
             bytes.put(data);
             if body.is_end_stream() {
                 return Poll::Ready(Ok(()));
@@ -120,5 +96,5 @@ pub(super) async fn json_body(
         Poll::Ready(Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, why)))
     })
     .await?;
-    Ok(bytes)
+    Ok(Buffer { bytes, charge })
 }

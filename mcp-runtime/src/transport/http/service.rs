@@ -13,13 +13,15 @@ use super::access::{self, Access};
 use super::authenticator::Authenticator;
 use super::body::{HttpBody, Response};
 use super::legacy::LegacySse;
-use super::read::{RequestBody, Uploads};
+use super::proxies::Proxies;
+use super::read::RequestBody;
 use super::respond::{self, Rejection};
 use super::sessions::{Sessions, StoreFactory};
 use super::state::HttpState;
 use super::streamable::Streamable;
 use crate::context::{Caller, HttpRequest};
 use crate::dispatch::Dispatcher;
+use crate::limits::abandoned;
 use crate::support::BoxFuture;
 use crate::{Error, Principal};
 
@@ -37,6 +39,7 @@ pub(super) struct Router {
     /// Other processes serve this one's sessions too.
     pub shares_sessions: bool,
     access: Access,
+    proxies: Proxies,
     streamable: Streamable,
     legacy: LegacySse,
 }
@@ -79,18 +82,18 @@ impl HttpService {
                 )));
             }
         }
-        let access = Access::new(http)?;
+        let (access, proxies) = (Access::new(http)?, Proxies::new(&http.trusted_proxies)?);
         let sessions = Sessions::new(&dispatcher, store.as_deref());
         let state = Arc::new(HttpState {
             dispatcher,
             authenticator,
-            uploads: Uploads::default(),
         });
         Ok(Self(Arc::new(Router {
             shares_sessions: store.is_some(),
             streamable: Streamable::new(state.clone(), sessions),
             legacy: LegacySse::new(state.clone()),
             access,
+            proxies,
             state,
         })))
     }
@@ -138,7 +141,11 @@ impl Router {
         let route = self.route(head.uri.path(), via);
         // A load balancer's probe names whatever host it likes, and learns nothing.
         if route == Some(Route::Health) {
-            return respond::text(StatusCode::OK, "ok\n");
+            return match abandoned::report() {
+                None => respond::text(StatusCode::OK, "ok\n"),
+                Some((false, stuck)) => respond::text(StatusCode::OK, format!("ok\n{stuck}\n")),
+                Some((true, stuck)) => respond::text(StatusCode::SERVICE_UNAVAILABLE, stuck + "\n"),
+            };
         }
         let cors = match self.access.check(&head) {
             Ok(cors) => cors,
@@ -202,6 +209,7 @@ impl Router {
                 .copied()
                 .or_else(|| extensions.get().map(std::net::SocketAddr::ip)),
         };
+        let forwarded = address.and_then(|peer| self.proxies.caller(peer, headers));
         let request = Arc::new(HttpRequest {
             headers: std::mem::take(headers),
             extensions: std::mem::take(extensions),
@@ -209,7 +217,8 @@ impl Router {
         });
         let caller = Caller {
             principal,
-            address,
+            address: forwarded.or(address.map(|address| address.to_canonical())),
+            is_forwarded: forwarded.is_some(),
             http: Some(request.clone()),
         };
         // The rarer routes are boxed, so that their state does not enlarge every request's future.

@@ -1,4 +1,4 @@
-//! A TCP stream that gives up on a client that does not read.
+//! A TCP stream that gives up on a client that does not read, and charges for what it has read.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -9,18 +9,28 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::Sleep;
 
+use crate::limits::{Charge, Priority};
+
+/// The largest request head, and the most that a connection buffers.
+pub(super) const BUFFER: usize = 128 << 10;
+
 pub(super) struct Socket {
     stream: TcpStream,
+    charge: Charge,
+    /// Read since the last write, and so perhaps still in hyper's buffer.
+    unanswered: usize,
     write_time: Duration,
     /// Runs while a write is blocked.
     stall: Option<Pin<Box<Sleep>>>,
 }
 
 impl Socket {
-    pub(super) fn new(stream: TcpStream, write_time: Duration) -> Self {
+    pub(super) fn new(stream: TcpStream, write_time: Duration, charge: Charge) -> Self {
         let _ = stream.set_nodelay(true);
         Self {
             stream,
+            charge,
+            unanswered: 0,
             write_time,
             stall: None,
         }
@@ -30,9 +40,8 @@ impl Socket {
     /// the connection, and the client would lose the refusal that tells it why.
     pub(super) async fn linger(self) {
         let drain = async {
-            let mut unread = vec![0; 1 << 16];
             while self.stream.readable().await.is_ok() {
-                match self.stream.try_read(&mut unread) {
+                match self.stream.try_read(&mut [0; 1 << 16]) {
                     Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                     Ok(1..) => tokio::task::coop::consume_budget().await,
                     _ => return,
@@ -48,7 +57,7 @@ impl Socket {
         written: Poll<io::Result<usize>>,
     ) -> Poll<io::Result<usize>> {
         if written.is_ready() {
-            self.stall = None;
+            (self.stall, self.unanswered) = (None, 0);
             return written;
         }
         let limit = self.write_time;
@@ -71,7 +80,15 @@ impl AsyncRead for Socket {
         task: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(task, buffer)
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.stream).poll_read(task, buffer))?;
+        self.unanswered += buffer.filled().len() - before;
+        let held = self.unanswered.min(BUFFER);
+        Poll::Ready(
+            self.charge
+                .try_grow_to(held, Priority::High)
+                .map_err(io::Error::other),
+        )
     }
 }
 

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 
 use super::authenticator::Authenticator;
-use super::body::{EventSource, Response};
-use super::read::{self, RequestBody, Uploads};
+use super::body::{self, EventSource, Response};
+use super::read::{self, RequestBody};
 use super::respond::{self, Rejection};
 use crate::ErrorKind;
+use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Reply, ReplyKind};
+use crate::limits::Buffer;
 use crate::protocol::json;
 
 pub(super) struct HttpState {
     pub dispatcher: Arc<Dispatcher>,
     pub authenticator: Option<Arc<dyn Authenticator>>,
-    pub uploads: Uploads,
 }
 
 impl HttpState {
@@ -23,13 +24,11 @@ impl HttpState {
         &self,
         headers: &HeaderMap,
         body: impl RequestBody,
-    ) -> impl Future<Output = Result<Vec<u8>, Rejection>> {
-        read::json_body(
-            headers,
-            body,
-            &self.dispatcher.settings().limits,
-            &self.uploads,
-        )
+        caller: &Caller,
+    ) -> impl Future<Output = Result<Buffer, Rejection>> {
+        read::json_body(headers, body, &self.dispatcher.settings().limits, || {
+            self.dispatcher.account(caller.id())
+        })
     }
 
     pub(super) fn event_stream(&self, source: EventSource) -> Response {
@@ -38,9 +37,9 @@ impl HttpState {
 
     /// A reply as a JSON body, with a `WWW-Authenticate` header if it refuses for lack of a scope.
     pub(super) fn json_reply(&self, status: StatusCode, mut reply: Reply) -> Response {
-        json::escape_line_breaks(&mut reply.bytes);
+        json::escape_line_breaks(&mut reply.message.bytes);
         let challenge = self.challenge(&reply);
-        let mut response = respond::json(status, reply.bytes);
+        let mut response = respond::json(status, body::into_bytes(reply.message));
         if let Some(challenge) = challenge {
             response
                 .headers_mut()

@@ -65,7 +65,7 @@ impl Streamable {
                 "Accept must allow application/json or text/event-stream",
             ));
         }
-        let bytes = self.state.read_body(headers, body).await?;
+        let message = self.state.read_body(headers, body, &caller).await?;
         let session = self.sessions.find(headers, &caller).await?;
         let principal = caller.principal.clone();
         let peer = Peer {
@@ -73,7 +73,8 @@ impl Streamable {
             caller,
             reply_only: !accepts.events,
         };
-        let exchange = self.state.dispatcher.receive(bytes, peer);
+        drop(message.charge);
+        let exchange = self.state.dispatcher.receive(message.bytes, peer);
         if let Some(session) = &session {
             self.sessions.save(session).await;
         }
@@ -155,7 +156,7 @@ impl Streamable {
             ReplyKind::Error(error) => rpc_error::http_status(error, revision),
         };
         if status == StatusCode::OK && !accepts.json {
-            let mut event = Some(body::event(None, reply.bytes));
+            let mut event = Some(body::event(None, reply.message));
             return self
                 .state
                 .event_stream(Box::new(move |_| Poll::Ready(event.take())));

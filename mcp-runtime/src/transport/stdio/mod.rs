@@ -24,6 +24,7 @@ use self::watchdog::Watchdog;
 use super::shutdown;
 use crate::Error;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer};
+use crate::limits::CallerId;
 use crate::protocol::json::RawJson;
 use crate::protocol::{envelope, rpc_error};
 use crate::session::Session;
@@ -35,6 +36,9 @@ const SHARED_AFTER_HEAVY: u32 = 64;
 
 /// How long reading pauses for a free place among the calls in flight, before calls are refused.
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+/// The least time for the last replies to be read, once the grace period is over.
+const LAST_WRITE: Duration = Duration::from_millis(250);
 
 struct Connection {
     dispatcher: Arc<Dispatcher>,
@@ -65,7 +69,7 @@ pub(crate) async fn serve(
             dispatcher.settings().limits.message_size,
         )),
         output: Output::new(streams.output),
-        session: Arc::default(),
+        session: Session::new(dispatcher.account(CallerId::default()).charge(0)),
         runtime: Handle::current(),
         watchdog: Watchdog::default(),
         closing: AtomicBool::new(false),
@@ -229,19 +233,26 @@ impl Connection {
         self.unanswered.fetch_add(1, Ordering::SeqCst);
         let connection = self.clone();
         self.runtime.spawn(async move {
-            let mut poll = |task: &mut Context<'_>| {
-                let poll = exchange.poll_next(task);
-                if std::mem::take(&mut unstarted) {
-                    connection.unstarted.fetch_sub(1, Ordering::SeqCst);
-                    connection.dispatcher.calls_in_flight().wake_waiters();
+            loop {
+                // While the client does not read, no call goes on to make more output.
+                let mut room = std::pin::pin!(connection.output.room());
+                let next = std::future::poll_fn(|task| {
+                    if connection.output.is_full() {
+                        return room.as_mut().poll(task).map(|()| None);
+                    }
+                    let poll = exchange.poll_next(task);
+                    if std::mem::take(&mut unstarted) {
+                        connection.unstarted.fetch_sub(1, Ordering::SeqCst);
+                        connection.dispatcher.calls_in_flight().wake_waiters();
+                    }
+                    poll.map(Some)
+                });
+                match next.await {
+                    Some(Some(event)) => connection.write(event),
+                    Some(None) => break,
+                    None => continue,
                 }
-                poll
-            };
-            while let Some(event) = std::future::poll_fn(&mut poll).await {
-                connection.write(event);
                 connection.output.flush_soon();
-                connection.output.room().await;
-                tokio::task::coop::consume_budget().await;
             }
             connection.answered();
         });
@@ -282,6 +293,7 @@ impl Connection {
 
     async fn shut_down(&self) {
         self.session.hang_up();
+        let began = Instant::now();
         let last_answer = async {
             while self.unanswered.load(Ordering::SeqCst) > 0 {
                 self.progress.notified().await;
@@ -298,8 +310,11 @@ impl Connection {
             self.session.end();
             self.watchdog.stop();
             let grace = self.dispatcher.settings().limits.shutdown_grace;
-            let _ =
-                tokio::time::timeout(grace.max(Duration::from_secs(1)), self.output.close()).await;
+            let _ = tokio::time::timeout(
+                grace.saturating_sub(began.elapsed()).max(LAST_WRITE),
+                self.output.close(),
+            )
+            .await;
         };
         shutdown::shut_down(&self.dispatcher, answered, close).await;
     }

@@ -8,6 +8,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
+use crate::limits::Buffer;
 use crate::protocol::json;
 use crate::support::lock;
 
@@ -31,7 +32,7 @@ pub(super) struct Output {
 
 #[derive(Default)]
 struct Queue {
-    chunks: VecDeque<Vec<u8>>,
+    chunks: VecDeque<Buffer>,
     spare: Vec<u8>,
     writing: bool,
     requested: bool,
@@ -52,17 +53,17 @@ impl Output {
     }
 
     /// Queues a message. It goes out with the next flush.
-    pub(super) fn push(&self, mut message: Vec<u8>) {
-        json::escape_line_breaks(&mut message);
-        message.push(b'\n');
+    pub(super) fn push(&self, mut message: Buffer) {
+        json::escape_line_breaks(&mut message.bytes);
+        message.bytes.push(b'\n');
         let Queue { chunks, spare, .. } = &mut *lock(&self.queue);
         self.unwritten.fetch_add(message.len(), Ordering::SeqCst);
         match chunks.back_mut() {
             _ if message.len() >= BATCH => chunks.push_back(message),
-            Some(last) if last.len() < BATCH => last.extend_from_slice(&message),
+            Some(last) if last.len() < BATCH => last.bytes.extend_from_slice(&message),
             _ => {
                 spare.extend_from_slice(&message);
-                chunks.push_back(std::mem::take(spare));
+                chunks.push_back(std::mem::take(spare).into());
             }
         }
     }
@@ -112,7 +113,7 @@ impl Output {
         self.wait_until_below(1).await;
     }
 
-    fn is_full(&self) -> bool {
+    pub(super) fn is_full(&self) -> bool {
         self.unwritten.load(Ordering::SeqCst) >= BACKLOG
     }
 
@@ -159,9 +160,9 @@ impl Output {
                 self.drained.notify_all();
                 self.drained_async.notify_waiters();
             }
-            if chunk.capacity() <= 4 * BATCH {
-                chunk.clear();
-                queue.spare = chunk;
+            if chunk.bytes.capacity() <= 4 * BATCH {
+                chunk.bytes.clear();
+                queue.spare = chunk.bytes;
             }
         }
         queue.writing = false;

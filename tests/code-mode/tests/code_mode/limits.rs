@@ -123,3 +123,43 @@ fn mistakes_are_start_up_errors() {
         assert!(text.contains(expected), "{text}");
     }
 }
+
+#[tokio::test]
+async fn a_huge_query_or_tool_name_is_refused_or_cut() {
+    let (client, _) = client_with(|_| {});
+    let search = client
+        .call_tool("search_tools", json!({"query": "x".repeat(400_000)}))
+        .await
+        .unwrap();
+    assert!(search.is_error() && search.to_text().contains("8192 bytes"));
+    let unknown = run(&client, "await call_tool('x'.repeat(400000))")
+        .await
+        .unwrap_err();
+    assert!(unknown.contains("unknown tool") && unknown.len() < 1000);
+}
+
+#[tokio::test]
+async fn a_caller_whose_scripts_hold_every_worker_keeps_no_other_out() {
+    let (started, mut starts) = mpsc::unbounded_channel();
+    let hang = tool("hang", move |_, _| {
+        let _ = started.send(());
+        std::future::pending::<Result<ToolResult, _>>()
+    });
+    let server = server(&Effects::default())
+        .tool(hang)
+        .configure(|settings| settings.code_mode.workers = 2);
+    let client = TestClient::new(server);
+    let [greedy, other] = ["greedy", "other"].map(|name| {
+        client
+            .another()
+            .with_principal(mcp_runtime::Principal::new(name))
+    });
+    let hold = || run(&greedy, "await call_tool('hang')");
+    tokio::select! {
+        held = async { tokio::join!(hold(), hold(), hold()) } => panic!("{held:?}"),
+        served = async {
+            starts.recv().await.and(starts.recv().await);
+            run(&other, "return 1").await
+        } => assert_eq!(served.unwrap(), "1"),
+    }
+}

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod capacity;
 mod client;
 mod cluster;
 mod failures;

@@ -49,18 +49,8 @@ fn a_line_of_a_gigabyte_is_refused_in_little_memory() {
     );
     client.write("\"}}\n");
     assert_serves(&mut client);
-    let status =
-        std::fs::read_to_string(format!("/proc/{}/status", client.server.child.id())).unwrap();
-    let peak_kib: u64 = status
-        .split_once("VmHWM:")
-        .unwrap()
-        .1
-        .split_whitespace()
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
-    assert!(peak_kib < 256 << 10, "{peak_kib} KiB");
+    let peak = client.server.peak_mebibytes();
+    assert!(peak < 256, "{peak} MiB");
 }
 
 #[test]
@@ -255,27 +245,6 @@ fn a_long_line_is_refused_by_its_id_wherever_that_stands() {
         text(&client.converse("book", json!({}), long_answer)),
         "declined"
     );
-}
-
-#[test]
-fn unfinished_large_bodies_share_a_bounded_room() {
-    let (_server, address) = listen(&[("MCP_LIMITS_MESSAGE_SIZE", "100KiB")]);
-    let padded = " ".repeat(95_000) + r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
-    let status = |body: &str| socket::send(address, "POST /mcp", &[], body).status;
-    let mut unfinished = Vec::new();
-    eventually("a refusal", || {
-        unfinished.push(
-            Request::new(address, "POST /mcp")
-                .headers(&[("Content-Length", "100000")])
-                .body(&padded)
-                .begin(),
-        );
-        (status(&padded) == 429).then_some(())
-    });
-    assert!(unfinished.len() >= 8);
-    assert_eq!(status(padded.trim()), 200);
-    drop(unfinished);
-    eventually("room", || (status(&padded) == 200).then_some(()));
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod content;
 mod harness;
 mod http;
 mod limits;
+#[cfg(target_os = "linux")]
+mod load;
 mod middleware;
 mod mounted;
 mod running;

@@ -24,6 +24,7 @@ const NAME_COVERED: f32 = 1.0;
 const WRITER_FOR_QUESTION: f32 = 0.7;
 const QUESTION_WORDS: &str =
     "what which who whose whom when where why is are was were has have did does";
+const MOST_QUERY_BYTES: usize = 1024;
 const MOST_QUERY_WORDS: usize = 48;
 
 /// The terms that may stand for one part of a query, with their weights. A tool scores its best.
@@ -34,7 +35,7 @@ type Readings = Vec<(String, f32)>;
 /// Statistics come from `tools` alone, so a tool that the caller may not use has no effect.
 pub(super) fn rank(query: &str, tools: &[Candidate]) -> Vec<usize> {
     let terms: Vec<&TermCounts> = tools.iter().map(Candidate::terms).collect();
-    let mut words = split(query);
+    let mut words = split(&query[..query.floor_char_boundary(MOST_QUERY_BYTES)]);
     words.truncate(MOST_QUERY_WORDS);
     let parts = read(&words, &terms);
 

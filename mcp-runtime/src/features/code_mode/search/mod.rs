@@ -23,6 +23,7 @@ pub use self::ranker::{KeywordRanker, Ranker};
 pub(super) use self::signature::signature;
 use crate::Error;
 
+const LONGEST_QUERY: usize = 8192;
 const SUMMARY_CHARACTERS: usize = 60;
 const BRIEF_CHARACTERS: usize = 140;
 
@@ -75,6 +76,11 @@ impl Search {
         tools: &[Candidate],
         ranker: &dyn AnyRanker,
     ) -> Result<Value, Error> {
+        if self.query.len() > LONGEST_QUERY {
+            return Err(Error::invalid_arguments(format_args!(
+                "the query is longer than {LONGEST_QUERY} bytes; give a few keywords, or fewer names"
+            )));
+        }
         let is_separator =
             |character: char| character.is_whitespace() || ",;\"'`[]".contains(character);
         let words: Vec<_> = self
@@ -92,7 +98,9 @@ impl Search {
             Some(found) => found,
             None => {
                 // Among other words, a name comes first unless it is an ordinary word too.
-                let identifiers = words.iter().filter(|word| words::split(word).len() > 1);
+                let identifiers = words
+                    .iter()
+                    .filter(|word| positions.contains_key(**word) && words::split(word).len() > 1);
                 let mut found: Vec<_> = identifiers.filter_map(named).collect();
                 found.extend(ranker.ranking(&self.query, tools).await?);
                 found

@@ -8,25 +8,27 @@ mod streams;
 mod unsent;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use self::notices::Notices;
 use self::records::Records;
 use self::streams::Streams;
 use super::bus::Bus;
-use crate::Error;
-use crate::dispatch::Permit;
+use super::capacity::Capacity;
+use crate::limits::Permit;
 use crate::session::SessionUpdate;
 use crate::support::BoxFuture;
 use crate::transport::http::body::EventSource;
 use crate::transport::http::sessions::{EventLog, SessionHandle, SessionStore, StoreFactory};
+use crate::{Error, Settings};
 
-pub(super) fn factory(bus: Arc<Bus>, idle_time: Duration) -> StoreFactory {
+pub(super) fn factory(bus: Arc<Bus>, settings: &Settings) -> StoreFactory {
+    let idle_time = settings.limits.session_idle_time;
+    let [records, streams] = ["session1", "stream1"].map(|kind| Capacity::new(kind, settings));
     Box::new(move |local| {
         let notices = Notices::start(&bus, local.table.clone(), idle_time);
         Arc::new(RedisSessions {
-            records: Records::start(&bus, local.table, notices.clone()),
-            streams: Streams::start(&bus, local.replays, local.open_streams),
+            records: Records::start(&bus, local.table, notices.clone(), records),
+            streams: Streams::start(&bus, local.replays, local.open_streams, streams),
             bus: bus.clone(),
             notices,
         })

@@ -12,10 +12,10 @@ use tokio::sync::mpsc;
 
 use super::copy::copy_of;
 use super::events;
-use crate::dispatch::Permit;
 use crate::features::redis::bus::Bus;
 use crate::features::redis::database::{Edit, Unreachable};
 use crate::features::redis::journal::Journal;
+use crate::limits::Permit;
 use crate::protocol::notification::{self, Change};
 use crate::transport::http::body::{self, EventSource};
 use crate::transport::http::sessions::{ID_PREFIX, SessionEntry, SessionHandle, SessionTable};

@@ -14,13 +14,19 @@ use super::copy::copy_of;
 use super::notices::Notices;
 use super::unsent::{Unsent, field};
 use crate::features::redis::bus::Bus;
+use crate::features::redis::capacity::Capacity;
 use crate::features::redis::database::{Edit, Health, Unreachable};
 use crate::protocol::notification::Change;
+use crate::protocol::shared::SharedJson;
 use crate::session::{Session, SessionUpdate, Subscription};
 use crate::support::lock;
 use crate::transport::http::sessions::{SessionEntry, SessionHandle, SessionTable};
 
 const TOPIC: &str = "session";
+const QUESTION_TOPIC: &str = "awaited";
+
+/// A larger answer is sent only if a replica waits for it, and a larger id not at all.
+const SMALL: usize = 256 << 10;
 
 /// The longest that a request waits for its session to be read, and for its updates to be sent.
 const LOAD_TIME: Duration = Duration::from_millis(500);
@@ -41,6 +47,7 @@ pub(super) struct Records {
     table: Arc<SessionTable>,
     notices: Arc<Notices>,
     unsent: Mutex<Unsent>,
+    capacity: Capacity,
 }
 
 impl Records {
@@ -48,14 +55,17 @@ impl Records {
         bus: &Arc<Bus>,
         table: Arc<SessionTable>,
         notices: Arc<Notices>,
+        capacity: Capacity,
     ) -> Arc<Self> {
         let records = Arc::new(Self {
             bus: bus.clone(),
             table,
             notices,
             unsent: Mutex::default(),
+            capacity,
         });
         bus.respond(TOPIC, &records, Self::hear);
+        bus.respond(QUESTION_TOPIC, &records, Self::awaits_answer);
         let health = bus.database.health.subscribe();
         tokio::spawn(recover_from_outages(Arc::downgrade(&records), health));
         records
@@ -103,6 +113,10 @@ impl Records {
     pub(super) async fn save(self: &Arc<Self>, session: &str, updates: Vec<SessionUpdate>) {
         let (records, session) = (self.clone(), session.to_owned());
         let send = async move {
+            let updates = records.worth_sending(&session, updates).await;
+            if updates.is_empty() {
+                return;
+            }
             let settled = records.bus.database.is_settled();
             lock(&records.unsent).supersede(&session, &updates);
             let sent = records.send(&session, &updates).await.is_ok();
@@ -111,6 +125,41 @@ impl Records {
             lock(&records.unsent).keep(&session, updates.into_iter().filter(missed));
         };
         self.wait_for(SAVE_TIME, send).await;
+    }
+
+    async fn worth_sending(
+        &self,
+        session: &str,
+        updates: Vec<SessionUpdate>,
+    ) -> Vec<SessionUpdate> {
+        let mut wanted = Vec::new();
+        for update in updates {
+            let is_wanted = match &update {
+                SessionUpdate::Cancel(id) | SessionUpdate::Answer(id, _)
+                    if id.raw().size() > SMALL =>
+                {
+                    false
+                }
+                SessionUpdate::Answer(id, Ok(json) | Err(json)) if json.raw().size() > SMALL => {
+                    // In an outage nobody can say, so it waits with the rest.
+                    !matches!(
+                        self.bus.ask(QUESTION_TOPIC, json!([session, id])).await,
+                        Ok(None)
+                    )
+                }
+                _ => true,
+            };
+            wanted.extend(is_wanted.then_some(update));
+        }
+        wanted
+    }
+
+    async fn awaits_answer(self: Arc<Self>, (session, id): (String, SharedJson)) -> Option<Value> {
+        self.table
+            .get(&session)?
+            .session
+            .awaits_answer(id.raw())
+            .then_some(Value::Bool(true))
     }
 
     async fn send(&self, session: &str, updates: &[SessionUpdate]) -> Result<(), Unreachable> {
@@ -177,7 +226,16 @@ impl Records {
             .iter()
             .any(|update| matches!(update, SessionUpdate::Delete));
         let time = if deleted { DELETED_TIME } else { RECORD_TIME };
-        self.bus.database.write(&key(session), edits, time).await
+        let (database, key) = (&self.bus.database, key(session));
+        database.write(&key, edits, time).await?;
+        let watched = self
+            .table
+            .get(session)
+            .and_then(|entry| entry.session.subscription().map(Subscription::uri_bytes));
+        // Each URI is a field, and is in its value too.
+        self.capacity
+            .note(database, &key, 2 * watched.unwrap_or(0), RECORD_TIME)
+            .await
     }
 
     /// Puts back what Redis has lost.

@@ -13,9 +13,10 @@ use serde_json::{Value, json};
 
 use super::events;
 use crate::Error;
-use crate::dispatch::Limiter;
 use crate::features::redis::bus::Bus;
+use crate::features::redis::capacity::Capacity;
 use crate::features::redis::database::{Edit, Unreachable};
+use crate::limits::{CallerId, Limiter};
 use crate::transport::http::body::EventSource;
 use crate::transport::http::sessions::{EventLog, FINISHED_TIME, Replays};
 
@@ -56,14 +57,21 @@ pub(super) struct Streams {
     bus: Arc<Bus>,
     replays: Arc<Replays>,
     open_streams: Limiter,
+    capacity: Capacity,
 }
 
 impl Streams {
-    pub(super) fn start(bus: &Arc<Bus>, replays: Arc<Replays>, open_streams: Limiter) -> Arc<Self> {
+    pub(super) fn start(
+        bus: &Arc<Bus>,
+        replays: Arc<Replays>,
+        open_streams: Limiter,
+        capacity: Capacity,
+    ) -> Arc<Self> {
         let streams = Arc::new(Self {
             bus: bus.clone(),
             replays,
             open_streams,
+            capacity,
         });
         bus.respond(TOPIC, &streams, Self::send_events);
         streams
@@ -78,10 +86,14 @@ impl Streams {
             next,
             connection: None,
         };
-        let edit = Edit::Set(FIELD.to_owned(), json!(events).to_string());
+        let (json, capacity) = (json!(events).to_string(), self.capacity);
+        let (size, edit) = (json.len(), Edit::Set(FIELD.to_owned(), json));
         let (bus, key) = (self.bus.clone(), key(&stream.session_id, &stream.id));
         self.bus.spawn(Box::pin(async move {
             let _ = bus.database.write(&key, vec![edit], FINISHED_TIME).await;
+            let _ = capacity
+                .note(&bus.database, &key, size, FINISHED_TIME)
+                .await;
         }));
     }
 
@@ -120,7 +132,10 @@ impl Streams {
         stream: &str,
         next: usize,
     ) -> Result<Option<EventSource>, Error> {
-        let (streams, permit) = (self.clone(), self.open_streams.try_acquire()?);
+        let (streams, permit) = (
+            self.clone(),
+            self.open_streams.try_acquire(CallerId::default())?,
+        );
         let mut wanted = Wanted {
             session: session.to_owned(),
             stream: stream.to_owned(),

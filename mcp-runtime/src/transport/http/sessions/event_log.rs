@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
 
+use crate::limits::Buffer;
 use crate::support::lock;
 use crate::transport::http::body;
 
@@ -74,7 +75,7 @@ impl EventLog {
         Poll::Ready(())
     }
 
-    pub(super) fn append_message(&self, message: Vec<u8>) {
+    pub(super) fn append_message(&self, message: Buffer) {
         self.append(false, |id| body::event(Some(id), message));
     }
 

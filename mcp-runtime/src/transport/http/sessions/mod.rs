@@ -43,8 +43,16 @@ impl Sessions {
     pub(super) fn new(dispatcher: &Dispatcher, store: Option<&StoreFactory>) -> Self {
         let (limits, notifier) = (&dispatcher.settings().limits, dispatcher.notifier().clone());
         let local = LocalSessions {
-            table: Arc::new(SessionTable::new(limits, notifier, store.is_some())),
-            replays: Arc::new(Replays::new(limits.sessions)),
+            table: Arc::new(SessionTable::new(
+                limits,
+                notifier,
+                dispatcher.budget().clone(),
+                store.is_some(),
+            )),
+            replays: Arc::new(Replays::new(
+                limits.sessions,
+                dispatcher.budget().limit() / 8,
+            )),
             open_streams: dispatcher.open_streams().clone(),
         };
         Self {
@@ -73,11 +81,7 @@ impl Sessions {
             )
         };
         let id = id.to_str().map_err(|_| unknown())?;
-        let entry = self
-            .local
-            .table
-            .open(id, caller.subject())?
-            .ok_or_else(unknown)?;
+        let entry = self.local.table.open(id, caller)?.ok_or_else(unknown)?;
         if let Some(store) = &self.store {
             store.load(&entry).await;
             if entry.session.mailbox.is_abandoned() {
@@ -155,7 +159,10 @@ impl Sessions {
             let events = self.resume(&entry.id, last_id).await?;
             return events.ok_or_else(|| Rejection::new(StatusCode::BAD_REQUEST, gone));
         }
-        let permit = self.local.open_streams.try_acquire()?;
+        let permit = self
+            .local
+            .open_streams
+            .try_acquire(entry.session.mailbox.account().caller)?;
         let is_revived = entry
             .is_revived
             .swap(false, std::sync::atomic::Ordering::Relaxed);

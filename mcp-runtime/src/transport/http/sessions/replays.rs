@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use super::event_log::EventLog;
 use crate::support::lock;
 
-/// What all finished streams keep, and for how long.
-const FINISHED_BYTES: usize = 64 << 20;
+/// How long a finished stream is kept.
 pub(crate) const FINISHED_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Replays {
-    most_finished: usize,
+    /// How many finished streams are kept, and their bytes.
+    most_finished: (usize, usize),
     table: Mutex<Table>,
 }
 
@@ -25,9 +25,9 @@ struct Table {
 }
 
 impl Replays {
-    pub(super) fn new(most_finished: usize) -> Self {
+    pub(super) fn new(streams: usize, bytes: usize) -> Self {
         Self {
-            most_finished,
+            most_finished: (streams, bytes),
             table: Mutex::default(),
         }
     }
@@ -58,10 +58,10 @@ impl Replays {
 }
 
 impl Table {
-    fn prune(&mut self, most_finished: usize) {
+    fn prune(&mut self, (most_finished, most_bytes): (usize, usize)) {
         while let Some((id, ended, bytes)) = self.finished.front() {
             if self.finished.len() <= most_finished
-                && self.finished_bytes <= FINISHED_BYTES
+                && self.finished_bytes <= most_bytes
                 && ended.elapsed() < FINISHED_TIME
             {
                 return;

@@ -8,7 +8,7 @@ use super::event_log::EventLog;
 use super::replays::Replays;
 use super::table::{SessionHandle, SessionTable};
 use crate::Error;
-use crate::dispatch::{Limiter, Permit};
+use crate::limits::{Limiter, Permit};
 use crate::session::SessionUpdate;
 use crate::support::BoxFuture;
 use crate::transport::http::body::EventSource;

@@ -12,6 +12,8 @@ use indexmap::IndexSet;
 use super::id::{began, read_id};
 use super::notifications::NotificationStreams;
 use crate::Error;
+use crate::context::Caller;
+use crate::limits::{Budget, Priority};
 use crate::protocol::rpc_error;
 use crate::session::{Notifier, Session};
 use crate::settings::Limits;
@@ -78,6 +80,7 @@ pub(crate) struct SessionTable {
     most: usize,
     idle_time: Duration,
     notifier: Arc<Notifier>,
+    budget: Arc<Budget>,
     /// Whether a store wants the updates of each session.
     records_updates: bool,
     contents: Mutex<Contents>,
@@ -95,11 +98,17 @@ struct Contents {
 }
 
 impl SessionTable {
-    pub(super) fn new(limits: &Limits, notifier: Arc<Notifier>, records_updates: bool) -> Self {
+    pub(super) fn new(
+        limits: &Limits,
+        notifier: Arc<Notifier>,
+        budget: Arc<Budget>,
+        records_updates: bool,
+    ) -> Self {
         Self {
             most: limits.sessions,
             idle_time: limits.session_idle_time,
             notifier,
+            budget,
             records_updates,
             contents: Mutex::new(Contents {
                 complete_since: unix_millis(),
@@ -109,21 +118,17 @@ impl SessionTable {
     }
 
     /// The session with this id, revived if need be. `None` if the id is not one of this caller's.
-    pub(super) fn open(
-        &self,
-        id: &str,
-        caller: Option<&str>,
-    ) -> Result<Option<SessionHandle>, Error> {
+    pub(super) fn open(&self, id: &str, caller: &Caller) -> Result<Option<SessionHandle>, Error> {
+        let owner = caller.subject();
         let (now, mut contents) = (Instant::now(), lock(&self.contents));
         if let Some((entry, used_at)) = contents.entries.get_mut(id) {
-            if entry.owner.as_deref() != caller {
+            if entry.owner.as_deref() != owner {
                 return Ok(None);
             }
             *used_at = now;
             return Ok(Some(SessionHandle::new(entry)));
         }
-        let Some(negotiated) = read_id(id, caller).filter(|_| !contents.deleted.contains(id))
-        else {
+        let Some(negotiated) = read_id(id, owner).filter(|_| !contents.deleted.contains(id)) else {
             return Ok(None);
         };
         let (is_revived, held) = (began(id) < contents.complete_since, contents.entries.len());
@@ -132,7 +137,11 @@ impl SessionTable {
         if contents.entries.len() < held && !self.records_updates {
             contents.complete_since = unix_millis() + 1;
         }
-        let session = Arc::<Session>::default();
+        let session = Session::new(
+            self.budget
+                .account(caller.id())
+                .try_charge(Session::SIZE, Priority::Normal)?,
+        );
         if self.records_updates {
             session.record_updates();
         }
@@ -141,7 +150,7 @@ impl SessionTable {
             id: id.to_owned(),
             streams: NotificationStreams::new(session.mailbox.clone()),
             session,
-            owner: caller.map(str::to_owned),
+            owner: owner.map(str::to_owned),
             is_revived: AtomicBool::new(is_revived),
             handles: AtomicUsize::new(0),
             store_state: OnceLock::new(),

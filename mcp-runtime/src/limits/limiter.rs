@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 
+use super::shares::{CallerId, Shares};
 use crate::Error;
 use crate::protocol::rpc_error;
 use crate::support::{Defer, lock};
@@ -21,6 +22,7 @@ struct Shared {
     what: &'static str,
     setting: &'static str,
     used: AtomicUsize,
+    shares: Shares,
     /// While nobody waits, which is nearly always, releasing a permit takes no lock.
     waiters: AtomicUsize,
     tasks: Notify,
@@ -28,7 +30,7 @@ struct Shared {
 }
 
 /// Frees its place when dropped.
-pub(crate) struct Permit(Limiter);
+pub(crate) struct Permit(Limiter, CallerId);
 
 impl Limiter {
     /// `what` and `setting` are for the error that a client gets past the limit.
@@ -38,30 +40,62 @@ impl Limiter {
             what,
             setting,
             used: AtomicUsize::new(0),
+            shares: Shares::new(),
             waiters: AtomicUsize::new(0),
             tasks: Notify::new(),
             threads: Default::default(),
         }))
     }
 
-    pub(crate) fn try_acquire(&self) -> Result<Permit, Error> {
+    /// Nothing can be taken back from a caller who has filled the limit, so a caller who holds less than
+    /// half as much may go past it, by a quarter in all.
+    pub(crate) fn try_acquire(&self, caller: CallerId) -> Result<Permit, Error> {
         let Shared {
             limit,
             what,
             setting,
             used,
+            shares,
             ..
         } = &*self.0;
-        match used.fetch_update(SeqCst, SeqCst, |used| (used < *limit).then(|| used + 1)) {
-            Ok(_) => Ok(Permit(self.clone())),
-            Err(_) => Err(rpc_error::overloaded(format_args!(
-                "the server has {limit} {what} already (limits.{setting}); try again later"
-            ))),
+        let own = shares.of(caller);
+        let is_due = |used| {
+            used < Self::with_spare(*limit)
+                && shares.largest() >= (2 * own.load(SeqCst) + 2).max(limit / 4)
+        };
+        if used
+            .fetch_update(SeqCst, SeqCst, |used| {
+                (used < *limit || is_due(used)).then(|| used + 1)
+            })
+            .is_err()
+        {
+            return Err(rpc_error::overloaded(format_args!(
+                "the server has {limit} {what} already ({setting}); try again later"
+            )));
+        }
+        own.fetch_add(1, SeqCst);
+        Ok(Permit(self.clone(), caller))
+    }
+
+    /// The most that can be in use under this limit.
+    pub(crate) fn with_spare(limit: usize) -> usize {
+        limit.saturating_add(limit.div_ceil(4))
+    }
+
+    /// Waits for a place.
+    pub(crate) async fn acquire(&self, caller: CallerId) -> Permit {
+        let _waiting = self.count_waiter();
+        loop {
+            let released = self.0.tasks.notified();
+            if let Ok(permit) = self.try_acquire(caller) {
+                return permit;
+            }
+            released.await;
         }
     }
 
     pub(crate) fn available(&self) -> usize {
-        self.0.limit - self.0.used.load(SeqCst)
+        self.0.limit.saturating_sub(self.0.used.load(SeqCst))
     }
 
     /// Ends when no permit is in use.
@@ -105,6 +139,7 @@ impl Limiter {
 
 impl Drop for Permit {
     fn drop(&mut self) {
+        self.0.0.shares.of(self.1).fetch_sub(1, SeqCst);
         self.0.0.used.fetch_sub(1, SeqCst);
         self.0.wake_waiters();
     }
@@ -120,13 +155,16 @@ mod tests {
     #[test]
     fn waiting_until_it_is_idle_keeps_nobody_out() {
         let (limiter, mut task) = (
-            Limiter::new(2, "things", "things"),
+            Limiter::new(2, "things", "limits.things"),
             Context::from_waker(Waker::noop()),
         );
-        let (first, mut idle) = (limiter.try_acquire().unwrap(), pin!(limiter.idle()));
+        let (first, mut idle) = (
+            limiter.try_acquire(CallerId::default()).unwrap(),
+            pin!(limiter.idle()),
+        );
         assert!(idle.as_mut().poll(&mut task).is_pending());
-        let second = limiter.try_acquire().unwrap();
-        let refusal = limiter.try_acquire().err().unwrap();
+        let second = limiter.try_acquire(CallerId::default()).unwrap();
+        let refusal = limiter.try_acquire(CallerId::default()).err().unwrap();
         assert!(
             refusal
                 .to_string()
@@ -139,9 +177,23 @@ mod tests {
     }
 
     #[test]
+    fn a_caller_who_holds_everything_keeps_no_other_out() {
+        let limiter = Limiter::new(8, "things", "limits.things");
+        let from = |host| CallerId::new(None, Some([192, 0, 2, host].into()));
+        let fill =
+            |host| Vec::from_iter(std::iter::from_fn(|| limiter.try_acquire(from(host)).ok()));
+        assert_eq!(
+            [fill(1), fill(2), fill(3)].map(|held| held.len()),
+            [8, 2, 0]
+        );
+        let crowd = Vec::from_iter((1..20).filter_map(|host| limiter.try_acquire(from(host)).ok()));
+        assert_eq!(crowd.len(), 8);
+    }
+
+    #[test]
     fn a_release_wakes_a_blocked_thread() {
-        let limiter = Limiter::new(1, "things", "things");
-        let (mut permit, mut looks) = (limiter.try_acquire().ok(), 0);
+        let limiter = Limiter::new(1, "things", "limits.things");
+        let (mut permit, mut looks) = (limiter.try_acquire(CallerId::default()).ok(), 0);
         limiter.block_while(Duration::MAX, || {
             let full = limiter.available() == 0;
             if let Some(permit) = permit.take() {

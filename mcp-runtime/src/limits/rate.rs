@@ -1,12 +1,13 @@
 //! Limits how many calls each caller makes in a second.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
+
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::shares::CallerId;
 use crate::Error;
-use crate::context::Caller;
+
 use crate::protocol::rpc_error;
 use crate::support::lock;
 
@@ -14,25 +15,19 @@ const DEFAULT_RATE: u32 = 1000;
 const SECOND: Duration = Duration::from_secs(1);
 
 /// Lets each caller spend one second's calls at once, and refills them evenly.
-pub(super) struct RateLimiter {
+pub(crate) struct RateLimiter {
     setting: Option<u32>,
     allowances: Mutex<Allowances>,
 }
 
 struct Allowances {
     /// When each caller's allowance will be whole again.
-    refilled_at: HashMap<Key, Instant>,
+    refilled_at: HashMap<CallerId, Instant>,
     swept_at: Instant,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Subject(String),
-    Address(Option<IpAddr>),
-}
-
 impl RateLimiter {
-    pub(super) fn new(setting: Option<u32>) -> Self {
+    pub(crate) fn new(setting: Option<u32>) -> Self {
         Self {
             setting,
             allowances: Mutex::new(Allowances {
@@ -42,21 +37,18 @@ impl RateLimiter {
         }
     }
 
-    pub(super) fn admit(&self, caller: &Caller) -> Result<(), Error> {
-        let local = caller.principal.is_none()
-            && caller.address.is_none_or(|address| address.is_loopback());
-        match self.setting.unwrap_or(if local { 0 } else { DEFAULT_RATE }) {
+    /// A local caller is anonymous, and on stdio or loopback.
+    pub(crate) fn admit(&self, caller: CallerId, is_local: bool) -> Result<(), Error> {
+        match self
+            .setting
+            .unwrap_or(if is_local { 0 } else { DEFAULT_RATE })
+        {
             0 => Ok(()),
             rate => self.spend(caller, rate, Instant::now()),
         }
     }
 
-    fn spend(&self, caller: &Caller, rate: u32, now: Instant) -> Result<(), Error> {
-        let key = caller
-            .subject()
-            .map_or(Key::Address(caller.address), |subject| {
-                Key::Subject(subject.to_owned())
-            });
+    fn spend(&self, caller: CallerId, rate: u32, now: Instant) -> Result<(), Error> {
         let mut allowances = lock(&self.allowances);
         if now > allowances.swept_at + 10 * SECOND {
             allowances
@@ -64,7 +56,7 @@ impl RateLimiter {
                 .retain(|_, refilled_at| *refilled_at > now);
             allowances.swept_at = now;
         }
-        let refilled_at = allowances.refilled_at.entry(key).or_insert(now);
+        let refilled_at = allowances.refilled_at.entry(caller).or_insert(now);
         let after = now.max(*refilled_at) + SECOND / rate;
         if after > now + SECOND {
             return Err(rpc_error::overloaded(format_args!(
@@ -78,16 +70,10 @@ impl RateLimiter {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
-    use crate::Principal;
 
-    fn caller(subject: &str) -> Caller {
-        Caller {
-            principal: Some(Arc::new(Principal::new(subject))),
-            ..Caller::default()
-        }
+    fn caller(subject: &str) -> CallerId {
+        CallerId::new(Some(subject), None)
     }
 
     #[test]
@@ -95,7 +81,7 @@ mod tests {
         let (rates, start) = (RateLimiter::new(Some(4)), Instant::now());
         let admitted = |subject, at| {
             (0..10)
-                .filter(|_| rates.spend(&caller(subject), 4, at).is_ok())
+                .filter(|_| rates.spend(caller(subject), 4, at).is_ok())
                 .count()
         };
         assert_eq!(admitted("a", start), 4);
@@ -106,20 +92,10 @@ mod tests {
     }
 
     #[test]
-    fn by_default_only_local_anonymous_callers_are_not_counted() {
+    fn by_default_local_callers_are_not_counted() {
         let rates = RateLimiter::new(None);
-        let from = |address: [u8; 4]| Caller {
-            address: Some(address.into()),
-            ..Caller::default()
-        };
-        for caller in [
-            Caller::default(),
-            from([127, 0, 0, 1]),
-            from([192, 0, 2, 1]),
-            caller("a"),
-        ] {
-            rates.admit(&caller).unwrap();
-        }
-        assert_eq!(lock(&rates.allowances).refilled_at.len(), 2);
+        rates.admit(caller("a"), true).unwrap();
+        rates.admit(caller("b"), false).unwrap();
+        assert_eq!(lock(&rates.allowances).refilled_at.len(), 1);
     }
 }

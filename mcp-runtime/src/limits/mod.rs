@@ -1,0 +1,14 @@
+//! What callers may hold and do, and how it is shared between them.
+
+pub(crate) mod abandoned;
+mod budget;
+mod limiter;
+mod pacer;
+mod rate;
+mod shares;
+
+pub(crate) use self::budget::{Account, Budget, Buffer, Charge, Priority};
+pub(crate) use self::limiter::{Limiter, Permit};
+pub(crate) use self::pacer::Pacer;
+pub(crate) use self::rate::RateLimiter;
+pub(crate) use self::shares::CallerId;
