@@ -131,10 +131,11 @@ impl SessionTable {
         let Some(negotiated) = read_id(id, owner).filter(|_| !contents.deleted.contains(id)) else {
             return Ok(None);
         };
-        let (is_revived, held) = (began(id) < contents.complete_since, contents.entries.len());
-        self.make_room(&mut contents, now)?;
         // A store keeps the changes for a session that is not in memory.
-        if contents.entries.len() < held && !self.records_updates {
+        let is_revived = !self.records_updates && began(id) < contents.complete_since;
+        let held = contents.entries.len();
+        self.make_room(&mut contents, now)?;
+        if contents.entries.len() < held {
             contents.complete_since = unix_millis() + 1;
         }
         let session = Session::new(
