@@ -63,6 +63,7 @@ mod server;
 mod session;
 pub mod settings;
 mod support;
+mod trace;
 mod transport;
 mod values;
 
@@ -75,13 +76,15 @@ pub use crate::features::testing;
 pub use mcp_runtime_macros::{main, prompt, resource, service, tool, uri};
 
 pub use crate::catalogue::ServerHandle;
+pub use crate::client::LocalClient;
 pub use crate::context::{Context, FromContext, Principal, State};
+pub use crate::dispatch::Stop;
 pub use crate::error::{Error, ErrorKind};
 #[cfg(feature = "cli")]
 pub use crate::features::cli::Cli;
 pub use crate::handler::{
     Call, CallKind, IntoPrompt, IntoResource, IntoTool, Next, Outcome, Prompt, Resource, Tool,
-    Verdict,
+    ToolInfo, Verdict,
 };
 pub use crate::protocol::capabilities::Capability;
 pub use crate::protocol::content::{Audio, Content, Image};

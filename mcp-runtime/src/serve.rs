@@ -11,7 +11,7 @@ use crate::support::BoxFuture;
 use crate::transport::http::{self, HttpService};
 use crate::transport::shutdown::{termination, unless_signalled_twice};
 use crate::transport::stdio::{self, Streams};
-use crate::{Error, Server, Settings};
+use crate::{Error, LocalClient, Server, Settings};
 
 /// Each feature adds itself to a server that is about to start, if the settings ask for it. At
 /// shutdown they end in the reverse order.
@@ -69,6 +69,29 @@ impl Server {
             .map_err(|error| Error::setup(format_args!("cannot listen on {address:?}: {error}")))?;
         unless_signalled_twice(http::serve(service, listener, Box::pin(stop))).await;
         Ok(())
+    }
+
+    /// Like [`serve_http`](Self::serve_http), on a listener that you have bound, until `stop` ends. It handles no
+    /// signal.
+    ///
+    /// # Errors
+    /// If the server's definition or settings are wrong.
+    #[cfg(feature = "http")]
+    pub async fn serve_http_on(
+        self,
+        listener: tokio::net::TcpListener,
+        stop: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<(), Error> {
+        http::serve(HttpService::try_from(self)?, listener, Box::pin(stop)).await;
+        Ok(())
+    }
+
+    /// Starts the server with no transport, and gives a client of it.
+    ///
+    /// # Errors
+    /// If the server's definition or settings are wrong.
+    pub fn into_client(self) -> Result<LocalClient, Error> {
+        self.start().map(LocalClient::new)
     }
 
     /// The server as a `tower::Service`, to mount in axum or another hyper-based application.
@@ -147,4 +170,12 @@ fn missing_features(settings: &Settings) -> impl Iterator<Item = String> {
     .map(|(name, ..)| {
         format!("the settings ask for {name}, but this server was built without mcp-runtime's `{name}` feature")
     })
+}
+
+#[cfg(feature = "http")]
+impl HttpService {
+    /// A client of the same running server. It brings no token, and is let in.
+    pub fn client(&self) -> LocalClient {
+        LocalClient::new(self.dispatcher().clone())
+    }
 }

@@ -54,8 +54,12 @@ fn run(Function { sig, .. }: &Function) -> TokenStream {
     };
     let server =
         quote_spanned!(at=> { let __output = #built; __mcp::IntoServer::into_server(__output) });
+    // A build without Cargo has neither.
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"]
+        .map(|name| quote!(::core::option_env!(#name).unwrap_or_default()));
+    let package = quote!([#(#package),*]);
     match args_type {
-        Some(ty) => quote!(__mcp::main::<#ty, _>(|#args| async move #server)),
-        None => quote!(__mcp::main_without_args(|| async move #server)),
+        Some(ty) => quote!(__mcp::main::<#ty, _>(#package, |#args| async move #server)),
+        None => quote!(__mcp::main_without_args(#package, || async move #server)),
     }
 }

@@ -9,6 +9,7 @@ use mcp_runtime_syntax::uri_template::UriTemplate;
 use serde_json::Value;
 
 use crate::handler::Item;
+use crate::handler::ToolInfo;
 use crate::limits::Pacer;
 use crate::protocol::json::{self, RawJson};
 use crate::protocol::listing;
@@ -24,6 +25,7 @@ pub(crate) struct Entry {
     /// A tool's output schema is not an object's, so older revisions get `{"result": …}`.
     pub wraps_result: bool,
     pub pacer: Pacer,
+    info: OnceLock<Arc<ToolInfo>>,
     /// Set for a resource whose URI has variables.
     pub template: Option<UriTemplate>,
     /// `None` if there is no output schema, or none that can be enforced.
@@ -32,6 +34,19 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    pub(crate) fn as_tool(&self) -> Option<Arc<ToolInfo>> {
+        let item = Some(&self.item).filter(|item| item.kind == crate::CallKind::Tool)?;
+        let describe = || {
+            Arc::new(ToolInfo {
+                label: item.label.clone(),
+                hints: item.tool.hints.clone(),
+                scope: item.scope().map(str::to_owned),
+                schema: item.schema.clone(),
+            })
+        };
+        Some(self.info.get_or_init(describe).clone())
+    }
+
     pub(crate) fn new(item: Item) -> Result<Arc<Self>, Error> {
         let (noun, name) = (item.kind.noun(), item.name().to_owned());
         let entry = Self::check(item).map(Arc::new);
@@ -74,6 +89,7 @@ impl Entry {
                 .with_probe(item.source.as_ref().map(|source| source.probe.clone())),
             output_validator: OnceLock::new(),
             pacer: Pacer::default(),
+            info: OnceLock::new(),
             wraps_result: output.is_some_and(|output| !schema::is_object(output)),
             listings: Default::default(),
             mirrored,

@@ -1,6 +1,7 @@
 //! Changes a server while it serves.
 
 use std::any::TypeId;
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
@@ -68,6 +69,41 @@ impl ServerHandle {
         })
     }
 
+    /// Removes the tools with these names and adds others, in one step and with one notification. No client
+    /// sees the state in between, and if it fails nothing changes.
+    ///
+    /// # Errors
+    /// As [`add_tool`](Self::add_tool).
+    pub fn replace_tools<M>(
+        &self,
+        old: impl IntoIterator<Item = impl AsRef<str>>,
+        new: impl IntoIterator<Item = impl IntoTool<M>>,
+    ) -> Result<(), Error> {
+        let (root, prefix) = self.root();
+        let old: HashSet<_> = old
+            .into_iter()
+            .map(|name| format!("{prefix}{}", name.as_ref()))
+            .collect();
+        let new = new
+            .into_iter()
+            .map(|tool| self.prepare(tool.into_tool(Sealed).0.map_err(Error::setup)?));
+        let new = new.collect::<Result<Vec<_>, _>>()?;
+        let has_changed = root.edit(|catalogue| {
+            let mut next = catalogue.clone();
+            let has_changed = next
+                .remove(&|item| item.kind == CallKind::Tool && old.contains(item.name()))
+                || !new.is_empty();
+            new.into_iter().try_for_each(|entry| next.insert(entry))?;
+            links::resolve(&mut next);
+            *catalogue = next;
+            Ok::<_, Error>(has_changed)
+        })?;
+        if has_changed {
+            self.announce(&Change::Tools);
+        }
+        Ok(())
+    }
+
     /// Removes a resource or a template, and tells whether it was there.
     pub fn remove_resource(&self, uri: &str) -> bool {
         let key = normalize(uri);
@@ -132,17 +168,28 @@ impl ServerHandle {
         self.add(item.map_err(Error::setup)?)
     }
 
-    fn add(&self, mut item: Item) -> Result<(), Error> {
+    fn add(&self, item: Item) -> Result<(), Error> {
+        let (entry, root) = (self.prepare(item)?, self.root().0);
+        root.edit(|catalogue| {
+            catalogue.insert(entry)?;
+            if root.0.states.get().is_some() {
+                links::resolve(catalogue);
+            }
+            Ok(())
+        })
+    }
+
+    /// The item as the outermost server would have it.
+    fn prepare(&self, mut item: Item) -> Result<Arc<Entry>, Error> {
         if let Some((parent, inherited)) = self.0.parent.get() {
             item.inherit(inherited);
-            return parent.add(item);
+            return parent.prepare(item);
         }
         let entry = Entry::new(item)?;
-        let Some(states) = self.0.states.get() else {
-            return self.edit(|catalogue| catalogue.insert(entry));
-        };
-        admit([&entry.item], states)?;
-        self.edit(|catalogue| catalogue.insert(entry).map(|()| links::resolve(catalogue)))
+        if let Some(states) = self.0.states.get() {
+            admit([&entry.item], states)?;
+        }
+        Ok(entry)
     }
 
     /// Finishes what can be done only once all the items and all the state are known.
@@ -241,6 +288,16 @@ fn admit<'a>(items: impl IntoIterator<Item = &'a Item>, states: &[TypeId]) -> Re
         Ok(())
     } else {
         Err(Error::setup(mistakes.join("\n")))
+    }
+}
+
+impl crate::Tool {
+    /// Checks the name and the schemas as a server will, so that one bad tool need not fail a whole set.
+    ///
+    /// # Errors
+    /// If the definition is invalid.
+    pub fn check(&self) -> Result<(), Error> {
+        Entry::new(self.item.clone()).map(drop)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::Poll;
 
 use serde_json::{Map, Value, json};
 
@@ -9,14 +10,13 @@ use super::Host;
 use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer, ReplyKind};
 use crate::protocol::capabilities::TASKS_EXTENSION;
+use crate::protocol::client_info::CLIENT_INFO_KEY;
 use crate::protocol::envelope::{CAPABILITIES_KEY, LOG_LEVEL_KEY, VERSION_KEY};
 use crate::protocol::json::{self, Object, RawJson};
 use crate::protocol::method;
 use crate::protocol::shared::SharedJson;
 use crate::session::{Mail, Session};
-use crate::{Capability, Error, LogLevel, Revision};
-
-const CLIENT_INFO_KEY: &str = "io.modelcontextprotocol/clientInfo";
+use crate::{Capability, Context, Error, LogLevel, Revision};
 
 /// What a client says about itself.
 #[derive(Clone)]
@@ -111,7 +111,7 @@ impl Connection {
                         )
                     };
                     return match reply.kind {
-                        ReplyKind::Result | ReplyKind::Handshake(_) => Ok(member("result")),
+                        ReplyKind::Result | ReplyKind::Handshake(..) => Ok(member("result")),
                         ReplyKind::Error(error) => Err(error),
                         ReplyKind::Malformed => Err(read_error(&parse(&member("error"))?)),
                     };
@@ -189,12 +189,52 @@ impl Connection {
     }
 
     fn send_bytes(&self, message: Vec<u8>) -> Exchange {
-        let peer = Peer {
+        self.dispatcher.receive(message, self.peer())
+    }
+
+    fn peer(&self) -> Peer {
+        Peer {
             session: Some(self.session.clone()),
             caller: self.profile.caller.clone(),
             ..Peer::default()
-        };
-        self.dispatcher.receive(message, peer)
+        }
+    }
+
+    /// Runs `work` as the handler of a request in this session.
+    pub(crate) async fn in_context<T>(
+        &self,
+        work: impl AsyncFnOnce(&Context) -> T,
+    ) -> Result<T, Error> {
+        let negotiated = self
+            .session
+            .negotiated()
+            .ok_or_else(|| Error::internal("there is no session"))?;
+        let context =
+            self.dispatcher
+                .context(RawJson::EMPTY_OBJECT.into(), negotiated, self.peer());
+        let (mut running, mut output) = (std::pin::pin!(work(&context)), None);
+        loop {
+            let mail = std::future::poll_fn(|task| {
+                if output.is_none()
+                    && let Poll::Ready(ended) = running.as_mut().poll(task)
+                {
+                    output = Some(ended);
+                }
+                match context.mailbox().receive(task) {
+                    Some(mail) => Poll::Ready(Ok(mail)),
+                    None => output
+                        .take()
+                        .map_or(Poll::Pending, |output| Poll::Ready(Err(output))),
+                }
+            });
+            match mail.await {
+                Ok(Mail::Message(message)) => {
+                    self.handle(&serde_json::from_slice(&message)?).await?
+                }
+                Ok(Mail::Release) => {}
+                Err(output) => return Ok(output),
+            }
+        }
     }
 }
 

@@ -1,5 +1,8 @@
 //! Sees a request through to its final result: rounds of questions, tasks and pages.
 
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::connection::{Connection, parse, read_error};
@@ -26,9 +29,7 @@ impl Connection {
             self.dispatcher.catalogue().tool(name).cloned(),
             self.profile.revision,
         );
-        let result = self
-            .request_as_text("tools/call", json!({"name": name}), Some(arguments))
-            .await?;
+        let result = self.call_unchecked(name, arguments).await?;
         let is_checked = revision.has_structured_content()
             && result.raw().member("isError") != Some(RawJson::trusted("true"));
         let mismatch = tool.filter(|_| is_checked).and_then(|tool| {
@@ -43,6 +44,15 @@ impl Connection {
             }))
         });
         Ok((result, mismatch))
+    }
+
+    pub(super) async fn call_unchecked(
+        &self,
+        name: &str,
+        arguments: RawJson<'_>,
+    ) -> Result<SharedJson, Error> {
+        self.request_as_text("tools/call", json!({"name": name}), Some(arguments))
+            .await
     }
 
     async fn request_as_text(
@@ -152,4 +162,25 @@ impl Connection {
             changed.await;
         }
     }
+}
+
+/// A call's arguments as JSON text.
+pub(crate) fn arguments(value: impl serde::Serialize) -> Result<SharedJson, Error> {
+    match serde_json::to_string(&value).map_err(Error::setup)? {
+        nothing if nothing == "null" => Ok(RawJson::EMPTY_OBJECT.into()),
+        object if object.starts_with('{') => Ok(SharedJson::trusted(object)),
+        other => Err(not_an_object(&other)),
+    }
+}
+
+pub(crate) fn not_an_object(arguments: &dyn Display) -> Error {
+    Error::setup(format_args!(
+        "arguments are an object or `()`, and these are {arguments}"
+    ))
+}
+
+pub(crate) fn read<T: DeserializeOwned>(result: &dyn Display) -> Result<T, Error> {
+    // By way of text, since structured content is kept as raw JSON.
+    serde_json::from_str(&result.to_string())
+        .map_err(|cause| Error::internal(format_args!("the result is malformed: {cause}")))
 }

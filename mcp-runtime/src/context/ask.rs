@@ -192,6 +192,8 @@ impl Context {
         let answer = self
             .ask(key, Question::form(message, form, self.revision()), false)
             .await?;
+        // From here on an error, or the result, may quote the answer.
+        self.mailbox().make_private();
         let options = schema::Options {
             ignore_unknown: true,
             ..schema::Options::default()

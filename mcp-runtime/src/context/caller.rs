@@ -69,6 +69,13 @@ impl Principal {
         scopes.into_iter()
     }
 
+    /// How long until the token's `exp`, if it has one.
+    pub(crate) fn time_left(&self) -> Option<std::time::Duration> {
+        let expiry =
+            std::time::Duration::try_from_secs_f64(self.claims.get("exp")?.as_f64()?).ok()?;
+        Some(expiry.saturating_sub(std::time::UNIX_EPOCH.elapsed().ok()?))
+    }
+
     /// The token's claims.
     pub fn claims(&self) -> &Map<String, Value> {
         &self.claims
@@ -84,11 +91,14 @@ pub(crate) struct Caller {
     pub http: Option<Arc<HttpRequest>>,
 }
 
+#[derive(Clone, Default)]
 pub(crate) struct HttpRequest {
     pub headers: http::HeaderMap,
     pub extensions: http::Extensions,
     /// Streamable HTTP, whose headers mirror the body, and not the legacy transport.
     pub streamable: bool,
+    /// It came through an application, which may have been meant to authenticate it.
+    pub is_mounted: bool,
 }
 
 impl Caller {
@@ -98,6 +108,26 @@ impl Caller {
 
     pub(crate) fn id(&self) -> CallerId {
         CallerId::new(self.subject(), self.address)
+    }
+
+    /// For the trace.
+    #[cold]
+    pub(crate) fn describe(&self) -> Value {
+        let address = self.address.map(|address| address.to_string());
+        let unknown = if self.http.is_some() {
+            "anonymous"
+        } else {
+            "local"
+        };
+        self.subject()
+            .or(address.as_deref())
+            .unwrap_or(unknown)
+            .into()
+    }
+
+    /// Adds to what handlers see of an HTTP request, for a caller in this process.
+    pub(crate) fn edit_request(&mut self, edit: impl FnOnce(&mut HttpRequest)) {
+        edit(Arc::make_mut(self.http.get_or_insert_default()));
     }
 
     /// Whether it is anonymous and on this machine.

@@ -28,6 +28,7 @@ pub(crate) use self::task::{TaskChannel, TaskState};
 pub use self::type_map::Requirement;
 pub(crate) use self::type_map::TypeMap;
 use crate::limits::{Account, Charge};
+use crate::protocol::client_info::{CLIENT_INFO_KEY, ClientInfo};
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::shared::SharedJson;
@@ -72,6 +73,7 @@ struct Shared {
     /// Made by the first question or memo, or by a retry that brings answers.
     rounds: OnceLock<Box<Mutex<Rounds>>>,
     task: TaskState,
+    client: OnceLock<Box<ClientInfo>>,
 }
 
 struct Child {
@@ -88,6 +90,7 @@ impl Context {
             last_progress: Mutex::default(),
             rounds: OnceLock::new(),
             task: TaskState::default(),
+            client: OnceLock::new(),
         };
         Self {
             shared: Arc::new(shared),
@@ -190,6 +193,28 @@ impl Context {
         self.param(&["context", "arguments", name])?
             .string()
             .map(Into::into)
+    }
+
+    /// The name that the client gives itself. It is the client's own word, so base no access on it.
+    pub fn client_name(&self) -> Option<&str> {
+        self.client().name.as_deref()
+    }
+
+    /// The version that the client gives.
+    pub fn client_version(&self) -> Option<&str> {
+        self.client().version.as_deref()
+    }
+
+    fn client(&self) -> &ClientInfo {
+        self.shared.client.get_or_init(|| {
+            let own = self
+                .param(&["_meta", CLIENT_INFO_KEY])
+                .map(ClientInfo::read);
+            Box::new(
+                own.or_else(|| self.session()?.client().cloned())
+                    .unwrap_or_default(),
+            )
+        })
     }
 
     fn param(&self, path: &[&str]) -> Option<RawJson<'_>> {

@@ -1,5 +1,6 @@
 //! What a dispatcher is made from.
 
+use super::application::Hooks;
 use super::slots::Slots;
 use crate::context::TypeMap;
 use crate::handler::Middleware;
@@ -14,6 +15,7 @@ pub(crate) struct ServerConfig {
     pub states: TypeMap,
     /// Outermost first.
     pub middleware: Vec<Middleware>,
+    pub hooks: Hooks,
     pub slots: Slots,
 }
 

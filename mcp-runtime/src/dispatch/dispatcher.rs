@@ -1,9 +1,11 @@
 //! Reads a message from a transport, and routes it to its method.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 
+use super::application::Application;
 use super::call::CallRunner;
 use super::config::ServerConfig;
 use super::exchange::Exchange;
@@ -16,15 +18,19 @@ use super::slots::{ProtocolExtension, ShutdownHook, TaskRunner};
 use super::subscribe::Subscriptions;
 use super::{batch, complete};
 use crate::catalogue::{Catalogue, Directory};
-use crate::context::{ExplicitConfirmation, TypeMap};
+use crate::context::{Caller, ExplicitConfirmation, RequestInfo, TypeMap};
 use crate::limits::{Account, Budget, CallerId, Limiter, Priority, RateLimiter};
 use crate::protocol::envelope::{self, Message};
+use crate::protocol::json::RawJson;
 use crate::protocol::method::{self, Method};
+use crate::protocol::negotiate::Negotiated;
 use crate::protocol::result::ServerResult;
 use crate::protocol::rpc_error;
 use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::session::Notifier;
-use crate::{CallKind, Error, Settings};
+use crate::support::excerpt;
+use crate::trace::{Tap, Trace};
+use crate::{CallKind, Context, Error, Settings};
 
 /// What a request in flight takes from the memory budget, besides its text.
 const REQUEST_SIZE: usize = 2048;
@@ -47,7 +53,9 @@ pub(crate) struct Dispatcher {
     lifecycle: Lifecycle,
     subscriptions: Subscriptions,
     extensions: Vec<Box<dyn ProtocolExtension>>,
+    application: Application,
     shutdown_hooks: Vec<ShutdownHook>,
+    trace: Option<Arc<Trace>>,
 }
 
 impl Dispatcher {
@@ -58,6 +66,7 @@ impl Dispatcher {
             handle,
             mut states,
             middleware,
+            hooks,
             slots,
         } = config;
         states.insert(handle.clone());
@@ -95,6 +104,8 @@ impl Dispatcher {
             server_info: (&json!({"name": settings.name, "version": settings.version})).into(),
             lifecycle: Lifecycle::new(identity, &settings, extension_ids.collect()),
             lists: Lists::new(&settings, &directory, &calls),
+            trace: Trace::start(&settings)?,
+            application: Application::start(hooks)?,
             states: Arc::new(states),
             budget: Budget::new(settings.memory()),
             rates: RateLimiter::new(rate),
@@ -109,8 +120,12 @@ impl Dispatcher {
     }
 
     /// Reads one message or batch. No handler runs until the exchange is polled.
-    pub(crate) fn receive(&self, bytes: Vec<u8>, peer: Peer) -> Exchange {
-        let caller = peer.caller.id();
+    pub(crate) fn receive(&self, bytes: Vec<u8>, mut peer: Peer) -> Exchange {
+        let (caller, tap) = (peer.caller.id(), self.tap(&peer.caller));
+        if let Some(tap) = &tap {
+            tap.received(&bytes);
+            peer.tap = Some(tap.clone());
+        }
         let mut exchange = match String::from_utf8(bytes) {
             Ok(text) => self.receive_text(&text.into(), peer, caller, false),
             Err(error) => {
@@ -122,7 +137,41 @@ impl Dispatcher {
             }
         };
         exchange.charge_reply(|| self.account(caller));
+        exchange.tap = tap;
         exchange
+    }
+
+    /// Answers a message that a transport could not read whole.
+    pub(crate) fn refuse(&self, peer: &Peer, id: Option<RawJson<'_>>, error: &Error) -> Exchange {
+        let mut exchange = Exchange::malformed(peer.assumed_revision(), id, error);
+        exchange.tap = self.tap(&peer.caller);
+        exchange
+    }
+
+    /// `None` unless messages are traced.
+    #[inline]
+    pub(crate) fn tap(&self, caller: &Caller) -> Option<Tap> {
+        Some(self.trace.as_ref()?.tap(caller.describe()))
+    }
+
+    /// A context that belongs to no request.
+    pub(crate) fn context(
+        &self,
+        message: SharedJson,
+        negotiated: Negotiated,
+        peer: Peer,
+    ) -> Context {
+        let charge = self.account(peer.caller.id()).charge(0);
+        let request = RequestInfo {
+            message,
+            negotiated,
+            caller: peer.caller,
+            session: peer.session,
+            states: self.states.clone(),
+            progress_token: Some((&json!(0)).into()),
+            log_level: None,
+        };
+        Context::new(request, charge)
     }
 
     fn receive_text(
@@ -197,6 +246,8 @@ impl Dispatcher {
         });
         let revision = negotiated.revision;
         routed.unwrap_or_else(|error| {
+            let (method, error_text) = (&request.method, error.message());
+            tracing::info!(target: "mcp_runtime::call", method = excerpt(method), %revision, cause = excerpt(error_text), "refused");
             Exchange::ready(revision, request::error_reply(request.id, revision, error))
         })
     }
@@ -253,10 +304,14 @@ impl Dispatcher {
         Ok(responder.run(context.session(), context.mailbox(), || work))
     }
 
-    /// Lets the features finish their work, after the last reply.
-    pub(crate) async fn run_shutdown_hooks(&self) {
+    /// After the last reply: lets the application finish within `time_left`, and then the features.
+    pub(crate) async fn run_shutdown_hooks(&self, time_left: Duration) {
+        self.application.stop(time_left).await;
         for hook in self.shutdown_hooks.iter().rev() {
             hook().await;
+        }
+        if let Some(trace) = &self.trace {
+            trace.flush().await;
         }
     }
 

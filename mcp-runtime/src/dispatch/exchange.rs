@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use crate::limits::{Account, Buffer};
+use crate::protocol::client_info::ClientInfo;
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::rpc_error;
 use crate::session::{InFlight, Mail, Mailbox};
 use crate::support::BoxFuture;
+use crate::trace::Tap;
 use crate::{Error, Revision};
 
 /// A handler that sends something at every poll would otherwise never let its worker go.
@@ -24,6 +26,8 @@ pub(crate) struct Exchange {
     mailbox: Option<Arc<Mailbox>>,
     running: Option<BoxFuture<'static, Option<Reply>>>,
     reply: Option<Reply>,
+    /// Records the reply.
+    pub(super) tap: Option<Tap>,
 }
 
 pub(crate) enum Event {
@@ -41,7 +45,7 @@ pub(crate) struct Reply {
 pub(crate) enum ReplyKind {
     Result,
     /// The result of `initialize`.
-    Handshake(Negotiated),
+    Handshake(Negotiated, Box<ClientInfo>),
     /// The message never reached a method.
     Malformed,
     Error(Error),
@@ -53,6 +57,7 @@ impl Exchange {
         Self {
             revision,
             endless: false,
+            tap: None,
             mail_since_yield: 0,
             in_flight: None,
             mailbox: None,
@@ -90,6 +95,7 @@ impl Exchange {
         Self {
             revision,
             endless: false,
+            tap: None,
             mail_since_yield: 0,
             in_flight,
             mailbox: Some(mailbox),
@@ -116,7 +122,7 @@ impl Exchange {
 
     pub(crate) fn poll_next(&mut self, task: &mut Context<'_>) -> Poll<Option<Event>> {
         let Some(mailbox) = &self.mailbox else {
-            return Poll::Ready(self.reply.take().map(Event::Reply));
+            return Poll::Ready(self.take_reply(false));
         };
         if self.mail_since_yield == MAIL_BETWEEN_YIELDS {
             self.mail_since_yield = 0;
@@ -145,10 +151,19 @@ impl Exchange {
             }
             (None, Some(_)) => Poll::Pending,
             (None, None) => {
+                let is_private = mailbox.is_private();
                 (self.mailbox, self.in_flight) = (None, None);
-                Poll::Ready(self.reply.take().map(Event::Reply))
+                Poll::Ready(self.take_reply(is_private))
             }
         }
+    }
+
+    fn take_reply(&mut self, is_private: bool) -> Option<Event> {
+        let reply = self.reply.take()?;
+        if let Some(tap) = &self.tap {
+            tap.replied(&reply.message, is_private);
+        }
+        Some(Event::Reply(reply))
     }
 
     pub(crate) async fn next(&mut self) -> Option<Event> {

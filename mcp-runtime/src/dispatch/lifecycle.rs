@@ -9,6 +9,7 @@ use super::config::Identity;
 use super::exchange::{Exchange, ReplyKind};
 use super::request::Incoming;
 use crate::protocol::capabilities::ServerCapabilities;
+use crate::protocol::client_info::ClientInfo;
 use crate::protocol::result::{Caching, SERVER_INFO_KEY, ServerResult};
 use crate::protocol::{envelope, listing, negotiate};
 use crate::session::Notifier;
@@ -43,7 +44,10 @@ impl Lifecycle {
         notifier: &Arc<Notifier>,
     ) -> Result<Exchange, Error> {
         let negotiated = negotiate::handshake(incoming.request.whole)?;
+        let client = envelope::raw_params(incoming.request.whole).member("clientInfo");
+        let client = client.map(ClientInfo::read).unwrap_or_default();
         if let Some(session) = &incoming.peer.session {
+            session.set_client(client.clone());
             session.open(negotiated, notifier);
         }
         let revision = negotiated.revision;
@@ -51,7 +55,7 @@ impl Lifecycle {
             json!({"protocolVersion": revision.as_str(), "serverInfo": self.describe(revision)});
         let result = ServerResult::complete(self.introduce(members, capabilities, revision));
         let mut reply = incoming.reply(result);
-        reply.kind = ReplyKind::Handshake(negotiated);
+        reply.kind = ReplyKind::Handshake(negotiated, Box::new(client));
         Ok(Exchange::ready(revision, reply))
     }
 

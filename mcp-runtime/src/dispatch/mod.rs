@@ -2,6 +2,7 @@
 //!
 //! Start at [`Dispatcher::receive`], and go on to `call/mod.rs` for a call.
 
+mod application;
 mod batch;
 mod call;
 mod complete;
@@ -21,4 +22,6 @@ pub(crate) use self::config::{Identity, ServerConfig};
 pub(crate) use self::dispatcher::Dispatcher;
 pub(crate) use self::exchange::{Event, Exchange, Reply, ReplyKind};
 
+pub(crate) use self::application::Hooks;
+pub use self::application::Stop;
 pub(crate) use self::request::Peer;

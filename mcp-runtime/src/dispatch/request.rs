@@ -13,6 +13,7 @@ use crate::protocol::result::ServerResult;
 use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::protocol::{mirror, rpc_error};
 use crate::session::{Mailbox, Session};
+use crate::trace::Tap;
 use crate::{Context, Error, LogLevel, Revision};
 
 /// The client at the other end of a message.
@@ -22,6 +23,8 @@ pub(crate) struct Peer {
     pub caller: Caller,
     /// It accepts one reply and nothing before it, so no request of ours can reach it.
     pub reply_only: bool,
+    /// The dispatcher sets it.
+    pub tap: Option<Tap>,
 }
 
 impl Peer {
@@ -103,6 +106,7 @@ impl Incoming<'_> {
             },
             self.charge,
         );
+        context.mailbox().traced_by(self.peer.tap);
         Ok((context, responder))
     }
 }

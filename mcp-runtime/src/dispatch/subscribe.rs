@@ -83,6 +83,7 @@ impl Subscriptions {
             serde_json::from_str(request.id.as_str()).map_err(rpc_error::invalid_request)?;
         let (id, mailbox) = (SharedJson::from(request.id), Mailbox::new(charge));
 
+        mailbox.traced_by(peer.tap);
         let task_ids = std::mem::take(&mut filter.task_ids);
         let tasks = self.tasks.as_ref().filter(|_| !task_ids.is_empty());
         let following = tasks.map(|tasks| {

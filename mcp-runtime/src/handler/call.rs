@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::tool_info::ToolInfo;
 use crate::protocol::json;
 use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::support::BoxFuture;
@@ -17,6 +18,8 @@ pub struct Call {
     pub(crate) kind: CallKind,
     pub(crate) name: SharedStr,
     pub(crate) arguments: SharedJson,
+    /// Set only for middleware.
+    pub(crate) tool: Option<Arc<ToolInfo>>,
 }
 
 /// Which sort of item a [`Call`] is for.
@@ -58,6 +61,11 @@ impl Call {
     /// The tool's or prompt's name, or the resource's URI.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The tool that is called, as middleware sees it. `None` for a resource or a prompt.
+    pub fn tool(&self) -> Option<&ToolInfo> {
+        self.tool.as_deref()
     }
 
     /// The caller, and the way back to them.
@@ -149,7 +157,7 @@ where
 pub(crate) type Middleware = Arc<dyn Fn(Call, Next) -> Running + Send + Sync>;
 
 /// The rest of a call: later middleware, then the handler.
-pub struct Next(pub(crate) Box<dyn FnOnce() -> Running + Send>);
+pub struct Next(pub(crate) Box<dyn FnOnce(Option<SharedJson>) -> Running + Send>);
 
 impl Next {
     /// Lets the call go on.
@@ -157,7 +165,16 @@ impl Next {
     /// # Errors
     /// If the arguments are invalid, or the handler or later middleware fails.
     pub async fn run(self) -> Result<Outcome, Error> {
-        (self.0)().await
+        (self.0)(None).await
+    }
+
+    /// Lets the call go on with other arguments, which are checked and repaired as a client's are.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub async fn run_with(self, arguments: impl serde::Serialize) -> Result<Outcome, Error> {
+        let json = mcp_runtime_schema::to_json(&arguments).map_err(Error::new)?;
+        (self.0)(Some(SharedJson::trusted(json))).await
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod registry;
 mod resource;
 pub(crate) mod service;
 mod tool;
+mod tool_info;
 mod verdict;
 
 pub use self::call::{Call, CallKind, Next, Outcome};
@@ -26,4 +27,5 @@ pub(crate) use self::mask::Mask;
 pub use self::prompt::Prompt;
 pub use self::resource::Resource;
 pub use self::tool::Tool;
+pub use self::tool_info::ToolInfo;
 pub use self::verdict::Verdict;

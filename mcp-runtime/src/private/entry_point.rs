@@ -35,11 +35,11 @@ mod command_line {
     #[diagnostic::do_not_recommend]
     impl<A: clap::Args> Flags for A {}
 
-    pub fn main<A: Flags, F>(build: impl FnOnce(A) -> F) -> ExitCode
+    pub fn main<A: Flags, F>(package: [&'static str; 2], build: impl FnOnce(A) -> F) -> ExitCode
     where
         F: Future<Output = Result<Server, String>>,
     {
-        crate::features::cli::main(build)
+        crate::features::cli::main(package, build)
     }
 }
 
@@ -56,7 +56,7 @@ mod command_line {
     )]
     pub trait CliFeature {}
 
-    pub fn main<A: CliFeature, F>(_: impl FnOnce(A) -> F) -> ExitCode {
+    pub fn main<A: CliFeature, F>(_: [&str; 2], _: impl FnOnce(A) -> F) -> ExitCode {
         never()
     }
 }
@@ -74,7 +74,7 @@ mod without_main {
     )]
     pub trait MainFeature {}
 
-    pub fn main_without_args<F: MainFeature>(_: impl FnOnce() -> F) -> ExitCode {
+    pub fn main_without_args<F: MainFeature>(_: [&str; 2], _: impl FnOnce() -> F) -> ExitCode {
         never()
     }
 }

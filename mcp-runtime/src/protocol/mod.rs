@@ -1,6 +1,7 @@
 //! The wire format: data and pure functions, without I/O. Only this module knows how revisions differ.
 
 pub(crate) mod capabilities;
+pub(crate) mod client_info;
 pub(crate) mod content;
 pub(crate) mod envelope;
 pub(crate) mod json;

@@ -101,6 +101,18 @@ pub(crate) fn code(error: &Error, revision: Revision) -> i32 {
     }
 }
 
+/// The codes that OpenTelemetry's conventions do not count against a server.
+pub(crate) fn is_callers_mistake(code: i32) -> bool {
+    [
+        PARSE_ERROR,
+        INVALID_REQUEST,
+        METHOD_NOT_FOUND,
+        INVALID_PARAMS,
+        LEGACY_NOT_FOUND,
+    ]
+    .contains(&code)
+}
+
 /// The HTTP status of a well-formed request that failed.
 pub(crate) fn http_status(error: &Error, revision: Revision) -> http::StatusCode {
     use http::StatusCode;

@@ -78,6 +78,38 @@ impl ToolResult {
         Ok(self)
     }
 
+    /// Changes the structured content, if there is any, and its copy as text with it.
+    ///
+    /// # Errors
+    /// If it is not a `T`, or is no longer JSON afterwards.
+    pub fn edit_structured<T: Serialize + DeserializeOwned>(
+        &mut self,
+        edit: impl FnOnce(&mut T),
+    ) -> Result<(), Error> {
+        let Some(old) = self.structured.clone() else {
+            return Ok(());
+        };
+        let mut value = self.to_structured()?;
+        edit(&mut value);
+        let new = on_one_line(schema::to_json(&value).map_err(Error::new)?);
+        // A string's copy has no quotes.
+        let as_text = |json: &SharedJson| json.raw().string().map(String::from);
+        for content in &mut self.content {
+            if content.as_text() == Some(old.raw().as_str()) {
+                *content = Content::shared_text(new.clone().into_text());
+            } else if as_text(&old).is_some_and(|text| content.as_text() == Some(&text)) {
+                *content = Content::text(as_text(&new).unwrap_or_else(|| new.raw().to_string()));
+            }
+        }
+        self.structured = Some(new);
+        Ok(())
+    }
+
+    /// The content, to change. The structured content does not change with it.
+    pub fn content_mut(&mut self) -> &mut Vec<Content> {
+        &mut self.content
+    }
+
     /// Sets `isError`.
     #[must_use]
     pub fn with_error(mut self, is_error: bool) -> Self {

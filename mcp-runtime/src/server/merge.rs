@@ -35,7 +35,8 @@ impl Server {
 
     #[track_caller]
     fn merge_with_prefix(mut self, prefix: String, mut other: Self) -> Self {
-        if other.requires_tokens || other.config.settings.auth.is_configured() {
+        let auth = &other.config.settings.auth;
+        if other.requires_tokens || auth.is_configured() || auth.require_principal {
             self.note(&Error::setup(
                 "a merged server's authorization would be lost: set it on the outer server",
             ));
@@ -47,8 +48,11 @@ impl Server {
             handle,
             mut states,
             middleware,
+            hooks,
             ..
         } = other.config;
+        self.config.hooks.background.extend(hooks.background);
+        self.config.hooks.on_shutdown.extend(hooks.on_shutdown);
 
         let about = if prefix.is_empty() {
             String::new()

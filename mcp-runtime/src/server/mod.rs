@@ -6,13 +6,13 @@ mod scan;
 
 use std::fmt;
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use self::convert::IntoServer;
 use self::scan::Scan;
 use crate::context::TypeMap;
 use crate::dispatch::slots::Slots;
-use crate::dispatch::{Identity, ServerConfig};
+use crate::dispatch::{Hooks, Identity, ServerConfig, Stop};
 use crate::handler::registry::{Defined, Origin};
 use crate::handler::service::IntoService;
 use crate::handler::{Mask, Sealed};
@@ -55,6 +55,7 @@ impl Server {
             handle: ServerHandle::new(),
             states: TypeMap::default(),
             middleware: Vec::new(),
+            hooks: Hooks::default(),
             slots: Slots::default(),
         };
         Self {
@@ -131,6 +132,38 @@ impl Server {
         self.config.states.insert(mask.clone());
         self.config.middleware.insert(0, mask.into_middleware());
         self
+    }
+
+    /// Runs `work` from the server's start. At shutdown, once the last call has ended, its [`Stop`] ends, and it
+    /// has the rest of `limits.shutdown_grace` to return.
+    pub fn background<F>(mut self, work: impl FnOnce(Stop) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.config
+            .hooks
+            .background
+            .push(Mutex::new(Box::new(|stop| Box::pin(work(stop)))));
+        self
+    }
+
+    /// Runs `hook` at shutdown, after the calls and the [`background`](Self::background) work have ended. Hooks
+    /// run one at a time, in the order in which they were added.
+    pub fn on_shutdown<F>(mut self, hook: impl FnOnce() -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.config
+            .hooks
+            .on_shutdown
+            .push(Mutex::new(Box::new(|_| Box::pin(hook()))));
+        self
+    }
+
+    /// Answers 401 to an HTTP request that has no [`Principal`](crate::Principal). Without this, a mounted service
+    /// that such a request reaches applies no scopes to it.
+    pub fn require_principal(self) -> Self {
+        self.configure(|settings| settings.auth.require_principal = true)
     }
 
     /// Changes the [`Settings`].

@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Waker};
 
 use tokio::sync::Notify;
 
 use crate::limits::{Account, Buffer, Charge, Priority};
 use crate::support::lock;
+use crate::trace::Tap;
 
 /// Progress and log messages past this many unsent bytes are dropped, so that a client that does not
 /// read cannot fill the server's memory.
@@ -17,6 +18,7 @@ const BACKLOG: usize = 4 << 20;
 const STOPPED: u8 = 1;
 const ABANDONED: u8 = 2;
 const CLOSED: u8 = 4;
+const PRIVATE: u8 = 8;
 
 pub(crate) enum Mail {
     Message(Buffer),
@@ -30,6 +32,8 @@ pub(crate) struct Mailbox {
     stopped: Notify,
     /// For the request or the session. A mailbox lasts as long as any of the work behind it.
     charge: Charge,
+    /// Records the mail as it is received.
+    pub tap: OnceLock<Tap>,
 }
 
 #[derive(Default)]
@@ -48,6 +52,7 @@ impl Mailbox {
             queue: Mutex::default(),
             stopped: Notify::new(),
             charge,
+            tap: OnceLock::new(),
         })
     }
 
@@ -112,6 +117,10 @@ impl Mailbox {
                 (queue.bytes, queue.received) = (queue.bytes - mail.len(), queue.received + 1)
             }
         }
+        drop(queue);
+        if let (Some(Mail::Message(message)), Some(tap)) = (&mail, self.tap.get()) {
+            tap.sent(message);
+        }
         mail
     }
 
@@ -130,6 +139,21 @@ impl Mailbox {
     /// The client wants nothing more, not even a reply.
     pub(crate) fn abandon(&self) {
         self.raise(STOPPED | ABANDONED);
+    }
+
+    pub(crate) fn traced_by(&self, tap: Option<Tap>) {
+        if let Some(tap) = tap {
+            let _ = self.tap.set(tap);
+        }
+    }
+
+    /// Keeps the reply and the error out of the trace and the log.
+    pub(crate) fn make_private(&self) {
+        self.flags.fetch_or(PRIVATE, Ordering::SeqCst);
+    }
+
+    pub(crate) fn is_private(&self) -> bool {
+        self.has(PRIVATE)
     }
 
     /// Refuses further mail.

@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 
 use super::{Mailbox, Notifier, Subscription, watch_size};
 use crate::limits::{Charge, Priority};
+use crate::protocol::client_info::ClientInfo;
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::Negotiated;
 use crate::protocol::notification::{self, SubscriptionFilter};
@@ -22,6 +23,7 @@ pub(crate) struct Session {
     pub mailbox: Arc<Mailbox>,
     /// What fills `mailbox`, once the handshake is done.
     subscription: OnceLock<Subscription>,
+    client: OnceLock<ClientInfo>,
     state: Mutex<State>,
 }
 
@@ -43,6 +45,7 @@ struct State {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum SessionUpdate {
+    Client(ClientInfo),
     LogLevel(LogLevel),
     Subscribe(String),
     Unsubscribe(String),
@@ -61,6 +64,7 @@ impl Session {
         Arc::new(Self {
             mailbox: Mailbox::new(charge),
             subscription: OnceLock::new(),
+            client: OnceLock::new(),
             state: Mutex::default(),
         })
     }
@@ -85,6 +89,15 @@ impl Session {
 
     pub(crate) fn subscription(&self) -> Option<&Subscription> {
         self.subscription.get()
+    }
+
+    pub(crate) fn client(&self) -> Option<&ClientInfo> {
+        self.client.get()
+    }
+
+    pub(crate) fn set_client(&self, client: ClientInfo) {
+        self.record(|| SessionUpdate::Client(client.clone()));
+        let _ = self.client.set(client);
     }
 
     pub(crate) fn negotiated(&self) -> Option<Negotiated> {
@@ -247,6 +260,7 @@ impl Session {
     /// Does what the client asked of another copy of this session, without recording it.
     pub(crate) fn apply(&self, update: &SessionUpdate) {
         match (update, self.subscription.get()) {
+            (SessionUpdate::Client(client), _) => _ = self.client.set(client.clone()),
             (SessionUpdate::LogLevel(level), _) => lock(&self.state).log_level = Some(*level),
             (SessionUpdate::Subscribe(uri), _) => _ = self.watch(uri, usize::MAX),
             (SessionUpdate::Unsubscribe(uri), Some(subscription)) => subscription.remove(uri),

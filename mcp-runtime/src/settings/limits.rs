@@ -19,6 +19,13 @@ pub struct Limits {
     /// The size of one incoming message, in bytes. Default: 16 MiB.
     #[serde(with = "units::size")]
     pub message_size: usize,
+    /// The size at which a tool's result is cut, in bytes. The rest is kept for the tool `read_more`. Default:
+    /// none, and at least 1 KiB.
+    #[serde(with = "units::optional_size")]
+    pub result_size: Option<usize>,
+    /// How long the rest of a cut result is kept. Default: 15 minutes.
+    #[serde(with = "units::duration")]
+    pub result_lifetime: Duration,
     /// How deep arrays and objects may nest in a message. Default: 64, and at most 120.
     pub nesting: usize,
     /// Calls that run at one time, tasks included. Default: 4,096.
@@ -58,6 +65,8 @@ impl Default for Limits {
         Self {
             memory: None,
             message_size: 16 << 20,
+            result_size: None,
+            result_lifetime: Duration::from_secs(900),
             nesting: 64,
             calls_in_flight: 4096,
             call_time: Duration::from_secs(600),

@@ -9,6 +9,7 @@ mod code_mode;
 mod http;
 mod limits;
 mod tasks;
+mod trace;
 pub(crate) mod units;
 
 use std::time::Duration;
@@ -20,6 +21,7 @@ pub use self::code_mode::CodeMode;
 pub use self::http::Http;
 pub use self::limits::Limits;
 pub use self::tasks::Tasks;
+pub use self::trace::Trace;
 pub use mcp_runtime_schema::DateOrder;
 
 /// A server's settings.
@@ -43,6 +45,10 @@ pub struct Settings {
     /// Makes a confirmation a form with one box that must be ticked, for clients that accept a form without
     /// fields by themselves. Default: off.
     pub explicit_confirmation: bool,
+    /// The toolsets to serve, beside the items that are in none. Default: all.
+    pub toolsets: Option<Vec<String>>,
+    /// Serves only the tools that are marked `read_only`. Default: off.
+    pub read_only: bool,
     /// The URL of the Redis or Valkey server that replicas share. Needs the feature `redis`.
     pub redis: Option<String>,
     /// How arguments are read.
@@ -57,6 +63,8 @@ pub struct Settings {
     pub tasks: Tasks,
     /// Tool search and scripts. Needs the feature `code-mode`.
     pub code_mode: CodeMode,
+    /// The record of every message.
+    pub trace: Trace,
 }
 
 /// serde_json refuses more than 128 levels, and a sealed answer adds a few.
@@ -123,6 +131,8 @@ impl Default for Settings {
             page_size: 5000,
             list_ttl: Duration::ZERO,
             explicit_confirmation: false,
+            toolsets: None,
+            read_only: false,
             redis: None,
             arguments: Arguments::default(),
             http: Http::default(),
@@ -130,6 +140,7 @@ impl Default for Settings {
             auth: Auth::default(),
             tasks: Tasks::default(),
             code_mode: CodeMode::default(),
+            trace: Trace::default(),
         }
     }
 }

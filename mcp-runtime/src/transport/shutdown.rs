@@ -20,7 +20,10 @@ pub(super) async fn shut_down(
         dispatcher.notifier().close();
         pending().await
     };
-    let grace = dispatcher.settings().limits.shutdown_grace;
+    let (grace, began) = (
+        dispatcher.settings().limits.shutdown_grace,
+        tokio::time::Instant::now(),
+    );
     let in_time = tokio::select! {
         biased;
         never = end_subscriptions => never,
@@ -31,7 +34,19 @@ pub(super) async fn shut_down(
     }
     dispatcher.notifier().close();
     close(in_time).await;
-    dispatcher.run_shutdown_hooks().await;
+    dispatcher
+        .run_shutdown_hooks(grace.saturating_sub(began.elapsed()))
+        .await;
+}
+
+/// For a server whose connections, if it has any, are the application's.
+pub(crate) async fn finish_calls(dispatcher: &Dispatcher) {
+    shut_down(
+        dispatcher,
+        dispatcher.calls_in_flight().idle(),
+        async |_| {},
+    )
+    .await;
 }
 
 /// A second signal cuts the grace period short. One within half a second is ignored, since a terminal

@@ -5,11 +5,15 @@ use std::borrow::Cow;
 use super::raw::RawJson;
 use super::reader::Reader;
 
-pub(crate) struct Member<'a> {
+/// A member of an object.
+#[derive(Debug)]
+pub struct Member<'a> {
     /// The name as it was sent, with its quotes.
-    pub(crate) key: RawJson<'a>,
-    pub(crate) name: Cow<'a, str>,
-    pub(crate) value: RawJson<'a>,
+    pub key: RawJson<'a>,
+    /// The name without its escapes.
+    pub name: Cow<'a, str>,
+    /// Its value.
+    pub value: RawJson<'a>,
 }
 
 impl<'a> RawJson<'a> {
@@ -27,7 +31,7 @@ impl<'a> RawJson<'a> {
     }
 
     /// Every member in order, repeated ones too; none if this is not an object.
-    pub(crate) fn members(self) -> impl Iterator<Item = Member<'a>> {
+    pub fn members(self) -> impl Iterator<Item = Member<'a>> {
         let mut reader = Reader::inside(self, b'{');
         std::iter::from_fn(move || {
             let (key, name) = reader.name()?;

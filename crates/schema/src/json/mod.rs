@@ -8,7 +8,7 @@ mod pretty;
 mod raw;
 mod reader;
 
-pub(crate) use self::children::Member;
+pub use self::children::Member;
 pub use self::raw::RawJson;
 pub(crate) use self::raw::{Kind, RawJsonBuf};
 pub use self::reader::Reader;

@@ -4,25 +4,21 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, bail};
-use axum::body::{Body, to_bytes};
-use axum::http::{HeaderValue, Request, header};
-use mcp_runtime::{Context, Error, HttpService, ToolResult};
+use anyhow::{Result, bail};
+
+use mcp_runtime::{Context, Error, LocalClient, ToolResult};
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
-use tower::ServiceExt;
 
 use super::allowed::Allowed;
 use super::turn::{Event, Turn};
 use crate::gateway::{Gateway, Route};
 
-/// In this revision, dropping a request cancels its call.
-const REVISION: &str = "2026-07-28";
 /// One large result must not fill the model's context.
 const MAX_RESULT_BYTES: usize = 60_000;
 
 pub struct Toolbox {
-    service: HttpService,
+    client: LocalClient,
 }
 
 /// A call that the model made. It reaches the handlers as an extension of the request.
@@ -36,17 +32,16 @@ struct ModelCall {
 impl Toolbox {
     pub fn new(gateway: &mut Gateway, allowed: Vec<Allowed>) -> Result<Self> {
         let server = gateway.mirror(relay).state(allowed).configure(|settings| {
-            settings.page_size = usize::MAX;
             // A script's clock runs on while the user considers one of its calls.
             settings.code_mode.script_time = settings.limits.call_time;
         });
-        let service = server.try_into()?;
-        Ok(Self { service })
+        Ok(Self {
+            client: server.into_client()?,
+        })
     }
 
     pub async fn definitions(&self) -> Result<Vec<Value>> {
-        let mut listed = self.request("tools/list", json!({}), None).await?;
-        Ok(serde_json::from_value(listed["tools"].take())?)
+        Ok(self.client.tools().await?)
     }
 
     /// Runs a call, and gives what the model should read. A failure is such text too.
@@ -68,48 +63,10 @@ impl Toolbox {
                 Ok(arguments) => arguments,
                 Err(error) => bail!("The arguments are not a JSON object: {error}"),
             };
-            let params = json!({"name": tool, "arguments": arguments});
-            let result = self
-                .request("tools/call", params, Some(call.clone()))
-                .await?;
-            Ok(serde_json::from_value(result)?)
+            let client = self.client.clone().with_extension(call.clone());
+            Ok(client.call_tool(tool, arguments).await?)
         };
         end_call(turn, call.number, &outcome.await.map_err(Error::new))
-    }
-
-    async fn request(
-        &self,
-        method: &str,
-        mut params: Value,
-        call: Option<ModelCall>,
-    ) -> Result<Value> {
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": REVISION,
-            "io.modelcontextprotocol/clientCapabilities": {},
-        });
-        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let mut request = Request::post("/mcp")
-            .header(header::HOST, "localhost")
-            .header(header::CONTENT_TYPE, "application/json")
-            .header(header::ACCEPT, "application/json")
-            .header("mcp-protocol-version", REVISION)
-            .header("mcp-method", method)
-            .body(Body::from(message.to_string()))?;
-        if let Some(call) = call {
-            let name = HeaderValue::try_from(&call.tool)
-                .ok()
-                .filter(|name| name.to_str().is_ok());
-            let name = name.with_context(|| format!("There is no tool {:?}.", call.tool))?;
-            request.headers_mut().insert("mcp-name", name);
-            request.extensions_mut().insert(call);
-        }
-        let response = self.service.clone().oneshot(request).await?;
-        let body = to_bytes(Body::new(response.into_body()), usize::MAX).await?;
-        let mut reply: Value = serde_json::from_slice(&body)?;
-        match reply["error"]["message"].as_str() {
-            Some(message) => bail!("{message}"),
-            None => Ok(reply["result"].take()),
-        }
     }
 }
 

@@ -84,16 +84,23 @@ impl Gateway {
 
     fn refresh(&mut self) {
         let (overview, routes) = self.survey();
-        for gone in self.routes.iter().filter(|old| !routes.contains(old)) {
-            for mirror in &self.mirrors {
-                mirror.handle.remove_tool(&gone.name);
-            }
-        }
-        for route in routes.iter().filter(|new| !self.routes.contains(new)) {
-            let add = |mirror: &Mirror| mirror.handle.add_tool((mirror.tool_for)(route.clone())?);
-            if let Err(error) = self.mirrors.iter().try_for_each(add) {
-                let (server, tool) = (&route.upstream.name, &route.tool.name);
-                eprintln!("{server}: cannot serve the tool {tool:?}: {error}");
+        let gone = self.routes.iter().filter(|old| !routes.contains(old));
+        let gone: Vec<_> = gone.map(|route| &route.name).collect();
+        for mirror in &self.mirrors {
+            let added = routes
+                .iter()
+                .filter(|new| !self.routes.contains(new))
+                .filter_map(|route| {
+                    let (server, name) = (&route.upstream.name, &route.tool.name);
+                    let tool = (mirror.tool_for)(route.clone())
+                        .and_then(|tool| tool.check().map(|()| tool));
+                    tool.inspect_err(|error| {
+                        eprintln!("{server}: cannot serve the tool {name:?}: {error}")
+                    })
+                    .ok()
+                });
+            if let Err(error) = mirror.handle.replace_tools(&gone, added) {
+                eprintln!("cannot update the tools: {error}");
             }
         }
         self.routes = routes;

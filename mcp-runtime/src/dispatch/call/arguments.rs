@@ -10,7 +10,8 @@ use crate::dispatch::request::Incoming;
 use crate::protocol::json::RawJson;
 use crate::protocol::shared::SharedJson;
 
-use crate::{CallKind, Error, Settings};
+use crate::support::excerpt;
+use crate::{Call, CallKind, Error, Settings};
 
 /// Larger arguments are checked, or repaired, away from the async workers, which other callers need.
 const CHECKED_HERE: usize = 512 << 10;
@@ -36,8 +37,35 @@ impl ArgumentCheck {
         }
     }
 
+    /// Leaves the repaired arguments in the call.
+    pub(super) async fn check(&self, entry: &Arc<Entry>, call: &mut Call) -> Result<(), Error> {
+        let checked = match self.check_here(entry, call.arguments.raw()) {
+            Some(checked) => checked,
+            None => Box::pin(self.check_elsewhere(entry.clone(), call.arguments.clone())).await?,
+        };
+        let repaired = checked.map_err(|problems| {
+            Error::invalid_arguments(format_args!(
+                "invalid arguments for `{}`: {problems}",
+                excerpt(&call.name)
+            ))
+        })?;
+        if let Some(repaired) = repaired {
+            if let Some(tap) = call
+                .context
+                .mailbox()
+                .tap
+                .get()
+                .filter(|_| repaired != call.arguments.raw().as_str())
+            {
+                tap.repaired(call.context.message(), RawJson::trusted(&repaired));
+            }
+            call.arguments = SharedJson::trusted(repaired);
+        }
+        Ok(())
+    }
+
     /// `None` if it would take long. A check that builds nothing comes first.
-    pub(super) fn check_here(&self, entry: &Entry, arguments: RawJson<'_>) -> Option<Checked> {
+    fn check_here(&self, entry: &Entry, arguments: RawJson<'_>) -> Option<Checked> {
         if arguments.size() <= CHECKED_HERE && entry.validator.is_clean(arguments) {
             return Some(Ok(None));
         }
@@ -61,7 +89,7 @@ impl ArgumentCheck {
     }
 
     /// On a thread of its own, since handlers may have filled the blocking pool.
-    pub(super) async fn check_elsewhere(
+    async fn check_elsewhere(
         &self,
         entry: Arc<Entry>,
         arguments: SharedJson,

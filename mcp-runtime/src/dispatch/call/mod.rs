@@ -3,6 +3,8 @@
 
 mod arguments;
 mod deadline;
+mod log;
+mod middleware;
 mod request_state;
 
 use std::future::poll_fn;
@@ -10,6 +12,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
+use std::time::Instant;
 
 use serde_json::Value;
 use tracing::Instrument;
@@ -29,8 +32,8 @@ use crate::protocol::json::RawJson;
 use crate::protocol::result::{Caching, ServerResult};
 use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::protocol::{envelope, rpc_error};
-use crate::support::{BoxFuture, excerpt};
-use crate::{Call, CallKind, Capability, Context, Error, Next, Outcome, Settings, ToolResult};
+use crate::support::BoxFuture;
+use crate::{Call, CallKind, Capability, Context, Error, Outcome, Settings, ToolResult};
 
 pub(crate) struct CallRunner {
     settings: Arc<Settings>,
@@ -45,6 +48,7 @@ pub(crate) struct CallRunner {
     tasks: Option<Arc<dyn TaskRunner>>,
     /// Whether a debug build logs a result that breaks its output schema.
     pub(super) checks_results: AtomicBool,
+    has_warned: AtomicBool,
 }
 
 impl CallRunner {
@@ -85,6 +89,7 @@ impl CallRunner {
                 kind,
                 name,
                 arguments,
+                tool: None,
             },
         );
         let round = || runner.run_round(entry, call);
@@ -177,6 +182,7 @@ impl CallRunner {
                 (item.kind.method(), item.name(), context.caller().subject());
             let span =
                 tracing::info_span!(target: "mcp_runtime::call", "call", method, name, caller);
+            let began = (!span.is_disabled()).then(Instant::now);
             let observers = self
                 .observers
                 .iter()
@@ -212,11 +218,9 @@ impl CallRunner {
             {
                 tracing::warn!("{mismatch}");
             }
-            let error = outcome
-                .as_ref()
-                .err()
-                .map(|error| tracing::field::debug(error.kind()));
-            tracing::info!(target: "mcp_runtime::call", parent: &span, error, "finished");
+            if let Some(began) = began {
+                log::finished(&span, &context, began, &outcome);
+            }
             observers.into_iter().for_each(|ended| ended(&outcome));
             outcome
         })
@@ -225,59 +229,39 @@ impl CallRunner {
     fn permit(&self, item: &Item, context: &Context) -> Result<Permit, Error> {
         let caller = context.account().caller;
         self.rates.admit(caller, context.caller().is_local())?;
-        context.caller().check_scope(item.scope())?;
+        if item.scope().is_some() {
+            context.caller().check_scope(item.scope())?;
+            log::warn_if_unprotected(&self.has_warned, item, context.caller());
+        }
         self.in_flight.try_acquire(caller)
     }
 
     /// Step 4: passes the checked call through the middleware. Middleware sees bad arguments, panics
     /// and time-outs too, so that an audit misses none.
-    async fn run_middleware(&self, entry: &Arc<Entry>, mut call: Call) -> Result<Outcome, Error> {
-        let repaired = match self.arguments.check_here(entry, call.arguments.raw()) {
-            Some(checked) => checked,
-            None => {
-                Box::pin(
-                    self.arguments
-                        .check_elsewhere(entry.clone(), call.arguments.clone()),
-                )
-                .await?
-            }
-        };
-        let checked = repaired.map(|repaired| {
-            if let Some(repaired) = repaired {
-                call.arguments = SharedJson::trusted(repaired);
-            }
-        });
-        let checked = checked.map_err(|problems| {
-            Error::invalid_arguments(format_args!(
-                "invalid arguments for `{}`: {problems}",
-                excerpt(&call.name)
-            ))
-        });
+    async fn run_middleware(
+        self: &Arc<Self>,
+        entry: &Arc<Entry>,
+        mut call: Call,
+    ) -> Result<Outcome, Error> {
+        let checked = self.arguments.check(entry, &mut call).await;
         if !self.has_middleware(&entry.item) {
             checked?;
             return run_handler(&entry.item, call).await;
         }
-        let deadline = Deadline::of(&entry.item, &self.settings.limits);
-        let (own_entry, own_call) = (entry.clone(), call.clone());
-        let mut next = Next(Box::new(move || {
-            Box::pin(async move {
-                checked?;
-                let (item, context) = (&own_entry.item, own_call.context.clone());
-                deadline
-                    .enforce(item, &context, pin!(run_handler(item, own_call)))
-                    .await
-            })
-        }));
-        for layer in self
-            .middleware
-            .iter()
-            .chain(&entry.item.inherited.middleware)
-            .rev()
-        {
-            let (layer, call) = (layer.clone(), call.clone());
-            next = Next(Box::new(move || layer(call, next)));
-        }
-        next.run().await
+        let chain = middleware::Chain {
+            layers: self
+                .middleware
+                .iter()
+                .chain(&entry.item.inherited.middleware)
+                .cloned()
+                .collect(),
+            arguments: self.arguments.clone(),
+            deadline: Deadline::of(&entry.item, &self.settings.limits),
+            entry: entry.clone(),
+            run_handler: |item, call| Box::pin(run_handler(item, call)),
+        };
+        call.tool = entry.as_tool();
+        Arc::new(chain).next(0, call, checked).run().await
     }
 
     fn has_middleware(&self, item: &Item) -> bool {
@@ -353,6 +337,7 @@ impl CallRunner {
             ),
             sealer: Sealer::from_environment(limits.state_lifetime)?,
             checks_results: AtomicBool::new(true),
+            has_warned: AtomicBool::new(false),
             rates: RateLimiter::new(limits.calls_per_second),
             arguments: ArgumentCheck::new(settings),
             middleware,

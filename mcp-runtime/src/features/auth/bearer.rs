@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 
 use super::Rejection;
 use super::challenge::{Challenge, Problem, oauth_error};
-use super::jwt::FETCH_INTERVAL;
+use super::jwt::{FETCH_INTERVAL, Issuer};
 use super::resource::{Metadata, WELL_KNOWN};
 use super::scopes::Scopes;
 use super::verifier::{AnyVerifier, Fault};
@@ -30,6 +30,7 @@ pub(super) struct ProtectedResource {
     pub verifier: Arc<dyn AnyVerifier>,
     /// None without an issuer to send clients to.
     pub metadata: Option<Metadata>,
+    pub issuer: Option<Arc<Issuer>>,
 }
 
 impl ProtectedResource {
@@ -49,18 +50,40 @@ impl ProtectedResource {
 }
 
 impl Authenticator for BearerAuthenticator {
-    fn public(&self, head: &Parts) -> Option<Response> {
-        let path = head.uri.path().trim_end_matches('/');
-        if !path.starts_with(WELL_KNOWN) || !matches!(head.method, Method::GET | Method::HEAD) {
-            return None;
-        }
-        // Older clients look only at the root, and get the endpoint's.
-        let mut all = [&self.endpoint]
-            .into_iter()
-            .chain(&self.legacy)
-            .filter_map(|resource| resource.metadata.as_ref());
-        let metadata = all.find(|metadata| path == metadata.path || path == WELL_KNOWN)?;
-        Some(respond::json(StatusCode::OK, metadata.document.clone()))
+    fn public<'a>(&'a self, head: &'a Parts) -> BoxFuture<'a, Option<Response>> {
+        Box::pin(async {
+            let path = head.uri.path().trim_end_matches('/');
+            let issuer = self
+                .endpoint
+                .issuer
+                .as_ref()
+                .filter(|_| matches!(head.method, Method::GET | Method::HEAD))?;
+            // Clients of 2025-03-26 take the MCP server for the authorization server.
+            if path == "/.well-known/oauth-authorization-server" {
+                return Some(match issuer.metadata().await {
+                    Ok(metadata) => respond::json(StatusCode::OK, metadata.to_string()),
+                    Err(why) => oauth_error(
+                        StatusCode::SERVICE_UNAVAILABLE,
+                        "temporarily_unavailable",
+                        &why,
+                    ),
+                });
+            }
+            // Older clients look only at the root, and get the endpoint's.
+            let mut all = [&self.endpoint]
+                .into_iter()
+                .chain(&self.legacy)
+                .filter_map(|resource| resource.metadata.as_ref());
+            let mut document = all
+                .find(|metadata| path == metadata.path || path == WELL_KNOWN)?
+                .document
+                .clone();
+            // Clients compare it exactly, final slash and all.
+            if let Some(name) = issuer.own_name() {
+                document["authorization_servers"][0] = name.into();
+            }
+            Some(respond::json(StatusCode::OK, document.to_string()))
+        })
     }
 
     fn authenticate<'a>(
@@ -80,7 +103,7 @@ impl Authenticator for BearerAuthenticator {
                     .challenge(
                         Problem::InsufficientScope,
                         LACKS_SCOPE,
-                        &self.scopes.needed_for(""),
+                        &self.scopes.needed_for("", Some(&principal)),
                     )
                     .response());
             }
@@ -88,12 +111,20 @@ impl Authenticator for BearerAuthenticator {
         })
     }
 
-    fn insufficient_scope(&self, scopes: &str) -> HeaderValue {
-        self.endpoint
+    fn insufficient_scope(
+        &self,
+        scopes: &str,
+        principal: Option<&Principal>,
+        is_legacy: bool,
+    ) -> HeaderValue {
+        self.legacy
+            .as_ref()
+            .filter(|_| is_legacy)
+            .unwrap_or(&self.endpoint)
             .challenge(
                 Problem::InsufficientScope,
                 LACKS_SCOPE,
-                &self.scopes.needed_for(scopes),
+                &self.scopes.needed_for(scopes, principal),
             )
             .header()
     }

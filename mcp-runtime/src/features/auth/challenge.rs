@@ -78,10 +78,14 @@ impl Challenge<'_> {
 }
 
 pub(super) fn oauth_error(status: StatusCode, code: &str, description: &str) -> Response {
-    respond::json(
+    let mut response = respond::json(
         status,
         json!({"error": code, "error_description": description}).to_string(),
-    )
+    );
+    response
+        .extensions_mut()
+        .insert(respond::Refusal(description.to_owned()));
+    response
 }
 
 /// These parameters have no escapes.

@@ -11,6 +11,8 @@
 
 mod bearer;
 mod challenge;
+mod claims;
+mod introspection;
 mod jwt;
 mod resource;
 mod scopes;

@@ -1,8 +1,7 @@
 //! This server as a protected resource, and the metadata that sends clients to its issuer (RFC 9728).
 
-use bytes::Bytes;
 use reqwest::Url;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::url::parse_identifier;
 
@@ -17,7 +16,7 @@ pub(super) struct Resource {
 pub(super) struct Metadata {
     pub url: String,
     pub path: String,
-    pub document: Bytes,
+    pub document: Value,
 }
 
 impl Resource {
@@ -66,7 +65,7 @@ impl Resource {
         Metadata {
             url: format!("{}{path}", self.url.origin().ascii_serialization()),
             path,
-            document: document.to_string().into(),
+            document,
         }
     }
 

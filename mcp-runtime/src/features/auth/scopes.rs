@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Principal;
-use crate::catalogue::Catalogue;
+use crate::ServerHandle;
 use crate::handler::Item;
 use crate::settings::Auth;
 
@@ -12,10 +12,16 @@ pub(super) struct Scopes {
     pub supported: Vec<String>,
     pub required: Vec<String>,
     implied: BTreeMap<String, Vec<String>>,
+    prefix: String,
+    server: ServerHandle,
 }
 
 impl Scopes {
-    pub(super) fn new(auth: &Auth, catalogue: &Catalogue) -> Result<Self, String> {
+    pub(super) fn new(auth: &Auth, server: ServerHandle) -> Result<Self, String> {
+        let (catalogue, prefix) = (
+            server.catalogue(),
+            auth.scope_prefix.clone().unwrap_or_default(),
+        );
         let implied = auth
             .implied_scopes
             .iter()
@@ -25,7 +31,8 @@ impl Scopes {
             .iter()
             .flatten()
             .chain(&auth.required_scopes)
-            .chain(implied);
+            .chain(implied)
+            .chain(auth.scope_prefix.iter().filter(|prefix| !prefix.is_empty()));
         if let Some(bad) = configured.find(|scope| !is_scope(scope)) {
             return Err(format!(
                 "auth: {bad:?} is not a scope, which is printable ASCII without spaces, `\"` or `\\`"
@@ -42,14 +49,28 @@ impl Scopes {
         // It asks for a refresh token, which is the client's affair.
         supported.remove("offline_access");
         Ok(Self {
-            supported: supported.into_iter().collect(),
+            supported: supported
+                .iter()
+                .map(|scope| with_prefix(&prefix, scope))
+                .collect(),
             required: auth.required_scopes.clone(),
             implied: auth.implied_scopes.clone(),
+            prefix,
+            server,
         })
     }
 
-    /// Adds the scopes that the caller's own imply.
+    /// Adds the caller's scopes without their prefix, and those that they imply.
     pub(super) fn widen(&self, principal: &mut Principal) {
+        if !self.prefix.is_empty() {
+            let bare = principal
+                .scopes
+                .iter()
+                .filter_map(|scope| scope.strip_prefix(&self.prefix));
+            principal
+                .scopes
+                .extend(Vec::from_iter(bare.map(str::to_owned)));
+        }
         let mut unexplored: Vec<_> = self
             .implied
             .keys()
@@ -65,14 +86,38 @@ impl Scopes {
         self.required.iter().all(|scope| principal.has_scope(scope))
     }
 
-    /// All that a token needs for an item with these space-separated scopes.
-    pub(super) fn needed_for(&self, item: &str) -> String {
-        let all: BTreeSet<_> = item
+    /// Some clients replace their scopes with these, so those of ours that the caller has are among them.
+    pub(super) fn needed_for(&self, item: &str, principal: Option<&Principal>) -> String {
+        let catalogue = self.server.catalogue();
+        let published = self
+            .supported
+            .iter()
+            .map(|scope| scope.strip_prefix(&self.prefix).unwrap_or(scope));
+        let ours = catalogue
+            .items()
+            .filter_map(Item::scope)
+            .flat_map(str::split_whitespace);
+        let ours = ours
+            .chain(published)
+            .chain(self.implied.keys().map(String::as_str));
+        let granted = ours
+            .filter(|scope| principal.is_some_and(|principal| principal.scopes.contains(*scope)));
+        let all = item
             .split_whitespace()
             .chain(self.required.iter().map(String::as_str))
-            .collect();
-        Vec::from_iter(all).join(" ")
+            .chain(granted);
+        Vec::from_iter(BTreeSet::from_iter(
+            all.map(|scope| with_prefix(&self.prefix, scope)),
+        ))
+        .join(" ")
     }
+}
+
+/// OpenID Connect's own scopes belong to no API.
+fn with_prefix(prefix: &str, scope: &str) -> String {
+    let is_whole = scope.starts_with(prefix)
+        || ["openid", "profile", "email", "offline_access"].contains(&scope);
+    [if is_whole { "" } else { prefix }, scope].concat()
 }
 
 fn is_scope(text: &str) -> bool {

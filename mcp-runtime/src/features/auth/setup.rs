@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::bearer::{BearerAuthenticator, ProtectedResource};
-use super::jwt::JwtVerifier;
+use super::claims::ClaimRules;
+use super::introspection::Introspector;
+use super::jwt::{Issuer, JwtVerifier};
 use super::resource::Resource;
 use super::scopes::Scopes;
 use super::static_token::StaticToken;
@@ -16,7 +18,7 @@ use crate::{Error, Server};
 /// What [`Server::verifier`](crate::Server::verifier) was given.
 pub(super) struct OwnVerifier(pub Arc<dyn AnyVerifier>);
 
-type VerifierForAudiences = Box<dyn Fn(&[String]) -> Arc<dyn AnyVerifier>>;
+type VerifierForRules = Box<dyn Fn(ClaimRules) -> Arc<dyn AnyVerifier>>;
 
 pub(crate) fn authenticator(server: &mut Server) -> Result<Option<Arc<dyn Authenticator>>, Error> {
     let gate = build(server).map_err(Error::setup)?;
@@ -37,7 +39,7 @@ fn build(server: &mut Server) -> Result<Option<BearerAuthenticator>, String> {
         ));
     }
     let verifier = own.or(token.map(|token| Arc::new(token) as _));
-    let scopes = Scopes::new(auth, &server.config.handle.catalogue())?;
+    let scopes = Scopes::new(auth, server.config.handle.clone())?;
     let resource = auth.resource.as_deref().map(Resource::new).transpose()?;
     let host = resource.as_ref().map(|resource| resource.host().to_owned());
 
@@ -52,6 +54,7 @@ fn build(server: &mut Server) -> Result<Option<BearerAuthenticator>, String> {
             ProtectedResource {
                 verifier,
                 metadata: None,
+                issuer: None,
             },
             None,
         ),
@@ -83,20 +86,34 @@ fn oauth_resources(
     scopes: &Scopes,
 ) -> Result<(ProtectedResource, Option<ProtectedResource>), String> {
     let settings = &server.config.settings;
-    let issuer_url = parse_issuer(issuer)?;
-    let verifier_for: VerifierForAudiences = match own {
-        Some(own) => Box::new(move |_| own.clone()),
-        None => {
-            let jwt = JwtVerifier::new(issuer, issuer_url)?;
-            Box::new(move |audiences| Arc::new(jwt.for_audiences(audiences)))
+    let auth = &settings.auth;
+    // Entra's own documents write its issuer in this way.
+    let published = issuer.replace(super::claims::TENANT, "organizations");
+    let mut rules = ClaimRules::new(&published, auth)?;
+    let issuer = Arc::new(Issuer::new(&rules.issuer, parse_issuer(&published)?)?);
+    let verifier_for: VerifierForRules = match (own, &auth.introspection_client) {
+        (Some(_), Some(_)) => {
+            return Err(
+                "auth.introspection_client is set, but this server has a verifier of its own"
+                    .to_owned(),
+            );
+        }
+        (Some(own), None) => Box::new(move |_| own.clone()),
+        (None, Some(client)) => {
+            let first = Introspector::new(issuer.clone(), rules.clone(), client, auth)?;
+            Box::new(move |claims| Arc::new(first.with_rules(claims)))
+        }
+        (None, None) => {
+            let first = JwtVerifier::new(issuer.clone(), rules.clone());
+            Box::new(move |claims| Arc::new(first.with_rules(claims)))
         }
     };
-    let mut audiences = settings.auth.audiences.clone();
     let mut protect = |resource: &Resource| {
-        audiences.extend(resource.spellings());
+        rules.audiences.extend(resource.spellings());
         ProtectedResource {
-            verifier: verifier_for(&audiences),
-            metadata: Some(resource.metadata(&settings.name, issuer, &scopes.supported)),
+            verifier: verifier_for(rules.clone()),
+            metadata: Some(resource.metadata(&settings.name, &published, &scopes.supported)),
+            issuer: Some(issuer.clone()),
         }
     };
     // In this order, a token for the endpoint is good at both URLs, and one for `/sse` only there.

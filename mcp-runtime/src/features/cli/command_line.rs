@@ -59,6 +59,24 @@ pub struct Cli {
     /// Offer search_tools and run_code in place of the tools
     #[arg(id = "mcp-code-mode", long = "code-mode", global = true, hide = !cfg!(feature = "code-mode"))]
     code_mode: bool,
+    /// Append every message to this file, as JSON lines
+    #[arg(id = "mcp-trace", long = "trace", value_name = "FILE", global = true)]
+    trace: Option<PathBuf>,
+    /// Serve only these toolsets, and the items that are in none
+    #[arg(
+        id = "mcp-toolsets",
+        long = "toolsets",
+        value_name = "A,B",
+        value_delimiter = ',',
+        global = true
+    )]
+    toolsets: Option<Vec<String>>,
+    /// Serve only the tools that change nothing
+    #[arg(id = "mcp-read-only", long = "read-only", global = true)]
+    read_only: bool,
+    /// Cut larger results, and keep the rest for the tool read_more
+    #[arg(id = "mcp-result-size", long = "result-size", value_name = "SIZE", value_parser = size, global = true)]
+    result_size: Option<usize>,
     #[command(subcommand)]
     command: Option<Command>,
     /// The program's own flags as well as ours, where they are known, so that `install` can tell which are paths.
@@ -94,6 +112,10 @@ impl Cli {
             resource: None,
             redis: None,
             code_mode: false,
+            trace: None,
+            toolsets: None,
+            read_only: false,
+            result_size: None,
             command: None,
             flags: None,
         }
@@ -110,6 +132,17 @@ impl Cli {
     async fn execute(mut self, building: ServerFuture<'_>) -> Result<(), ExitError> {
         let request = match self.command.take() {
             Some(Command::Install(install)) => return self.install(&install),
+            Some(Command::Request(request)) if request.wants_usage() => {
+                let mut all = self.flags.map_or_else(
+                    || Self::augment_args(clap::Command::new("server")),
+                    |flags| *flags,
+                );
+                all.build();
+                let printed = all
+                    .find_subcommand_mut("call")
+                    .map(clap::Command::print_help);
+                return printed.transpose().map(drop).map_err(ExitError::failure);
+            }
             Some(Command::Request(request)) => Some(request),
             None => None,
         };
@@ -166,5 +199,13 @@ impl Cli {
         settings.auth.resource = self.resource.or(settings.auth.resource.take());
         settings.redis = self.redis.or(settings.redis.take());
         settings.code_mode.enabled |= self.code_mode;
+        settings.trace.file = self.trace.or(settings.trace.file.take());
+        settings.toolsets = self.toolsets.or(settings.toolsets.take());
+        settings.read_only |= self.read_only;
+        settings.limits.result_size = self.result_size.or(settings.limits.result_size);
     }
+}
+
+fn size(text: &str) -> Result<usize, serde_json::Error> {
+    crate::settings::units::size::deserialize(serde_json::Value::from(text))
 }

@@ -231,6 +231,7 @@ impl Shared {
             kind: CallKind::Tool,
             name: name.into(),
             arguments: SharedJson::trusted(arguments),
+            tool: None,
         };
         let runner = Arc::clone(&*context.state::<Arc<CallRunner>>()?);
         dispatch::tool_result(Ok(runner.admit(tool, call).await?))

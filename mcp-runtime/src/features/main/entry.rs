@@ -11,7 +11,10 @@ use crate::server::IntoServer;
 use crate::transport::stdio::Streams;
 
 /// Runs a server. This much is generic, and so is compiled again at each edit of the user's program.
-pub fn main_without_args<F: Future<Output: IntoServer>>(build: impl FnOnce() -> F) -> ExitCode {
+pub fn main_without_args<F: Future<Output: IntoServer>>(
+    _package: [&str; 2],
+    build: impl FnOnce() -> F,
+) -> ExitCode {
     run(Box::pin(async { build().await.into_server() }))
 }
 

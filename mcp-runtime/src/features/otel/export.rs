@@ -76,10 +76,13 @@ impl Signal {
 
     /// Where the signal goes, if it is wanted. Unlike the SDK, we assume no collector on localhost.
     pub(super) fn endpoint(self) -> Option<String> {
-        let is =
-            |name: &str, value| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
-        let off =
-            is("OTEL_SDK_DISABLED", "true") || is(&format!("OTEL_{}_EXPORTER", self.0), "none");
+        let has = |list: String, value: &str| {
+            list.split(',')
+                .any(|item| item.trim().eq_ignore_ascii_case(value))
+        };
+        let off = variable("OTEL_SDK_DISABLED").is_some_and(|set| has(set, "true"))
+            || variable(&format!("OTEL_{}_EXPORTER", self.0))
+                .is_some_and(|chosen| !has(chosen, "otlp"));
         self.option("ENDPOINT").filter(|_| !off)
     }
 

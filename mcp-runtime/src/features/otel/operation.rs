@@ -61,9 +61,14 @@ impl Operation {
                 self.fail("tool_error".to_owned(), "")
             }
             Err(error) => {
-                let code = rpc_error::code(error, self.context.revision()).to_string();
-                self.note(KeyValue::new("rpc.response.status_code", code.clone()));
-                self.fail(code, error.message());
+                let code = rpc_error::code(error, self.context.revision());
+                // The conventions have renamed it.
+                for name in ["rpc.response.status_code", "rpc.status_code"] {
+                    self.note(KeyValue::new(name, code.to_string()));
+                }
+                if !rpc_error::is_callers_mistake(code) {
+                    self.fail(code.to_string(), error.message());
+                }
             }
         }
     }

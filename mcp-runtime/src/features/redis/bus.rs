@@ -290,6 +290,20 @@ impl Bus {
             )
             .await?;
         let first = async {
+            // PUBLISH also counts those who watch a pattern, and they never answer.
+            let mut subscribers = redis::pipe();
+            subscribers
+                .cmd("PUBSUB")
+                .arg("NUMSUB")
+                .arg(self.channel(None));
+            let counted = if listeners > 1 {
+                self.database.try_run(&subscribers).await
+            } else {
+                None
+            };
+            let listeners = counted.map_or(listeners, |((_, count),): ((String, usize),)| {
+                count.min(listeners)
+            });
             // This replica is one of the listeners.
             for _ in 1..listeners {
                 if let Some(answer) = answers.recv().await? {

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::database::{Database, Unreachable};
+use super::database::Database;
 use crate::Settings;
 use crate::support::unix_millis;
 
@@ -35,7 +35,7 @@ impl Capacity {
         key: &str,
         size: usize,
         ttl: Duration,
-    ) -> Result<(), Unreachable> {
+    ) -> Option<()> {
         let class = CLASSES
             .into_iter()
             .find(|class| size <= *class)
@@ -49,14 +49,18 @@ impl Capacity {
         let kept = (self.bytes / class).max(1) as isize;
         pipeline.zadd(&index, &key, unix_millis() as f64).ignore();
         pipeline.expire(&index, ttl.as_secs() as i64).ignore();
-        let (mut oldest,): (Vec<String>,) =
-            database.run(pipeline.zrange(&index, 0, -kept - 1)).await?;
+        let (mut oldest,): (Vec<String>,) = database
+            .try_run(pipeline.zrange(&index, 0, -kept - 1))
+            .await?;
         oldest.retain(|old| *old != key);
-        if oldest.is_empty() {
-            return Ok(());
+        // One key to a command, as a cluster demands.
+        let mut pipeline = redis::pipe();
+        for old in &oldest {
+            pipeline.del(old).zrem(&index, old);
         }
-        database
-            .run(redis::pipe().del(&oldest).zrem(&index, &oldest))
-            .await
+        if oldest.is_empty() {
+            return Some(());
+        }
+        database.try_run(&pipeline).await
     }
 }

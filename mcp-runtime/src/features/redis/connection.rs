@@ -82,7 +82,15 @@ async fn stay_connected(bus: Arc<Bus>) {
             Err(error) => Err(error),
         };
         mark_down(&bus);
-        let error = error.to_string();
+        let error = match error.code() {
+            Some("NOPERM") => format!(
+                "{error}; give the ACL user the keys and the channels, as in `~mcp:* &mcp:*`"
+            ),
+            Some("MOVED") => {
+                format!("{error}; a cluster must have one shard, or one address for all")
+            }
+            _ => error.to_string(),
+        };
         if reported.as_ref() != Some(&error) {
             tracing::warn!(
                 address,
@@ -132,7 +140,8 @@ async fn renew_lease(
         crate::support::random_id().unwrap_or_default(),
     );
     let mut pipeline = redis::pipe();
-    pipeline.atomic().exists(bus.database.lease_key(&bus.id));
+    // Not a transaction, since a cluster refuses one whose keys are in two slots.
+    pipeline.exists(bus.database.lease_key(&bus.id));
     pipeline
         .set_ex(bus.database.lease_key(&bus.id), 1, LEASE.as_secs())
         .ignore();

@@ -92,6 +92,19 @@ impl Database {
         &self,
         pipeline: &Pipeline,
     ) -> Result<T, Unreachable> {
+        self.query(pipeline, false).await
+    }
+
+    /// For commands that we can do without, if an ACL or a managed service refuses them.
+    pub(super) async fn try_run<T: FromRedisValue>(&self, pipeline: &Pipeline) -> Option<T> {
+        self.query(pipeline, true).await.ok()
+    }
+
+    async fn query<T: FromRedisValue>(
+        &self,
+        pipeline: &Pipeline,
+        is_optional: bool,
+    ) -> Result<T, Unreachable> {
         let mut states = self.state.subscribe();
         let started = states.wait_for(|state| !matches!(state, State::Starting));
         let Ok(State::Up {
@@ -102,7 +115,11 @@ impl Database {
             return Err(Unreachable);
         };
         pipeline.query_async(&mut commands).await.map_err(|error| {
-            let _ = failed.try_send(error);
+            if is_optional {
+                tracing::debug!(%error, "Redis refused a command");
+            } else {
+                let _ = failed.try_send(error);
+            }
             Unreachable
         })
     }

@@ -7,9 +7,11 @@
 //! | `epoch` | a random value, whose change shows that the data was lost |
 //! | `replica:ID` | a lease, which a running replica renews |
 //! | `journal` | the recent changes |
-//! | `session1:SESSION` | a session's log level and subscriptions |
+//! | `session1:SESSION` | a session's client, log level and subscriptions |
 //! | `place1:SESSION` | where in the journal a session's stream of notifications ended |
 //! | `stream1:SESSION:STREAM` | a request's stream that ended unread |
+//! | `index1:KIND:SIZE` | the session records or streams of one class of size, by age |
+//! | `message1:ID` | for a few seconds, a message that is too large to publish |
 //! | `task:ID` | a task's record |
 //!
 //! A number in a key's name is the version of its format. The replicas' messages go over the channels

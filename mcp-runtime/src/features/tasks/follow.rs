@@ -29,7 +29,8 @@ pub(super) async fn follow(
     }
     let mut known = IndexSet::new();
     for id in &follower.task_ids {
-        if tasks.find(id, follower.caller.subject()).await?.is_some() {
+        let found = tasks.find(id, follower.caller.subject()).await?;
+        if found.is_some_and(|task| task.check_scope(&follower.caller).is_ok()) {
             known.insert(id.clone());
         }
     }

@@ -20,6 +20,15 @@ pub(super) enum Found<'a> {
     Elsewhere(&'a dyn TaskStore, Box<Record>),
 }
 
+impl Found<'_> {
+    pub(super) fn check_scope(&self, caller: &crate::context::Caller) -> Result<(), Error> {
+        match self {
+            Self::Here(task) => caller.check_scope(task.record.borrow().scope.as_deref()),
+            Self::Elsewhere(_, record) => caller.check_scope(record.scope.as_deref()),
+        }
+    }
+}
+
 impl Tasks {
     /// Another caller's task looks just like one that does not exist.
     pub(super) async fn find(

@@ -33,6 +33,9 @@ pub(crate) struct Record {
     pub id: String,
     /// The subject of the principal who started it.
     pub owner: Option<String>,
+    /// The tool's scopes, which later requests need too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
     /// The replica that runs it.
     pub replica: Option<String>,
     pub status: Status,
@@ -60,6 +63,7 @@ impl Record {
             format: FORMAT,
             id,
             owner: owner.map(Into::into),
+            scope: None,
             replica: None,
             status: Status::Working,
             message: None,

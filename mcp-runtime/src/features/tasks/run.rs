@@ -26,6 +26,7 @@ const RECORDING_TIME: Duration = Duration::from_millis(100);
 pub(super) async fn start(tasks: Arc<Tasks>, call: PausedCall) -> Result<ServerResult, Error> {
     let owner = call.context.caller().subject();
     let mut record = Record::new(support::random_id()?, owner, &tasks.settings);
+    record.scope = call.tool.item.scope().map(str::to_owned);
     record.replica = tasks.store.as_ref().map(|store| store.replica().to_owned());
     let (result, task) = (record.to_result("task"), Task::new(record));
     let mut reservation =

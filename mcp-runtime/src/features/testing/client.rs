@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 use super::script::Script;
 use super::{Answer, Log, Progress, Question};
 use crate::client::{Connection, Profile};
-use crate::context::{Caller, HttpRequest};
+use crate::context::Caller;
 use crate::dispatch::Dispatcher;
 use crate::support::lock;
 use crate::{Capability, Error, LogLevel, Principal, Revision, Server};
@@ -26,7 +26,7 @@ use crate::{Capability, Error, LogLevel, Principal, Revision, Server};
 pub struct TestClient {
     pub(super) dispatcher: Arc<Dispatcher>,
     pub(super) profile: Profile,
-    script: Arc<Script>,
+    pub(super) script: Arc<Script>,
     is_strict: bool,
     /// Opened by the first request, so that the settings can be chained without `await`.
     connection: OnceCell<Connection>,
@@ -79,19 +79,25 @@ impl TestClient {
             panic!("`{name}: {value}` is not a valid HTTP header");
         };
         self.with(|profile| {
-            let mut headers = profile
+            profile
                 .caller
-                .http
-                .as_ref()
-                .map(|http| http.headers.clone())
-                .unwrap_or_default();
-            headers.append(name, value);
-            profile.caller.http = Some(Arc::new(HttpRequest {
-                headers,
-                extensions: http::Extensions::new(),
-                streamable: false,
-            }));
+                .edit_request(|request| _ = request.headers.append(name, value))
         })
+    }
+
+    /// Adds a value to those of [`Context::extension`](crate::Context::extension).
+    #[must_use]
+    pub fn with_extension<T: Clone + Send + Sync + 'static>(self, value: T) -> Self {
+        self.with(|profile| {
+            profile
+                .caller
+                .edit_request(|request| _ = request.extensions.insert(value))
+        })
+    }
+
+    /// Shuts the server down, so that a test can see its background work end and its hooks run.
+    pub async fn shutdown(self) {
+        crate::transport::shutdown::finish_calls(&self.dispatcher).await;
     }
 
     /// Declares exactly these capabilities, in place of all but [`Capability::Tasks`].

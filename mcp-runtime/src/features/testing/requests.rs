@@ -1,15 +1,14 @@
 //! What a test can ask of the server.
 
-use std::fmt::Display;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::typed::{self, Shape};
 use super::{Changes, TestClient};
-use crate::protocol::json::RawJson;
-use crate::{Error, PromptResult, ResourceContents, ToolResult};
+use crate::client::Connection;
+use crate::client::request::{not_an_object, read};
+use crate::{Context, Error, PromptResult, ResourceContents, Revision, ToolResult};
 
 /// # Requests
 ///
@@ -45,15 +44,11 @@ impl TestClient {
         tool: &str,
         arguments: impl Serialize,
     ) -> Result<ToolResult, Error> {
-        let arguments = match serde_json::to_string(&arguments).map_err(Error::setup)? {
-            nothing if nothing == "null" => "{}".to_owned(),
-            object if object.starts_with('{') => object,
-            other => return Err(not_an_object(&other)),
-        };
+        let arguments = crate::client::request::arguments(arguments)?;
         let (result, mismatch) = self
             .connection()
             .await?
-            .call_tool(tool, RawJson::trusted(&arguments))
+            .call_tool(tool, arguments.raw())
             .await?;
         if let Some(mismatch) = mismatch {
             self.report(mismatch)?;
@@ -165,6 +160,23 @@ impl TestClient {
         self.connection().await?.round(method, params).await
     }
 
+    /// Gives a [`Context`] to a function that takes one, with no request around it. It has the server's state and
+    /// this client's caller; its questions, progress and logs come to this client as a call's do.
+    ///
+    /// # Errors
+    /// If a question has no answer in the script.
+    pub async fn in_context<T>(&self, test: impl AsyncFnOnce(&Context) -> T) -> Result<T, Error> {
+        // Only a session can answer a question without running the function again.
+        let mut profile = self.profile.clone();
+        if profile.revision.is_stateless() {
+            profile.revision = Revision::LATEST_WITH_HANDSHAKE;
+        }
+        Connection::open(self.dispatcher.clone(), profile, self.script.clone())
+            .await?
+            .in_context(test)
+            .await
+    }
+
     /// Subscribes to changes in the server's lists, and in the resources with these URIs.
     ///
     /// # Errors
@@ -180,16 +192,4 @@ fn members(arguments: impl Serialize) -> Result<Map<String, Value>, Error> {
         Value::Null => Ok(Map::new()),
         other => Err(not_an_object(&other)),
     }
-}
-
-fn not_an_object(arguments: &dyn Display) -> Error {
-    Error::setup(format_args!(
-        "arguments are an object or `()`, and these are {arguments}"
-    ))
-}
-
-fn read<T: DeserializeOwned>(result: &dyn Display) -> Result<T, Error> {
-    // By way of text, since structured content is kept as raw JSON.
-    serde_json::from_str(&result.to_string())
-        .map_err(|cause| Error::internal(format_args!("the result is malformed: {cause}")))
 }

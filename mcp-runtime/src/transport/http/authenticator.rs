@@ -11,8 +11,8 @@ use crate::support::BoxFuture;
 
 /// Sees every request that has passed the `Host` and `Origin` checks, but for preflights and health.
 pub(crate) trait Authenticator: Send + Sync + 'static {
-    /// Answers a request that needs no token, such as one for metadata.
-    fn public(&self, head: &Parts) -> Option<Response>;
+    /// Answers a request under `/.well-known/`, which needs no token.
+    fn public<'a>(&'a self, head: &'a Parts) -> BoxFuture<'a, Option<Response>>;
 
     /// The caller, or the response that turns the request away.
     fn authenticate<'a>(
@@ -21,5 +21,10 @@ pub(crate) trait Authenticator: Send + Sync + 'static {
     ) -> BoxFuture<'a, Result<Arc<Principal>, Response>>;
 
     /// The `WWW-Authenticate` value for a call that lacks these space-separated scopes.
-    fn insufficient_scope(&self, scopes: &str) -> HeaderValue;
+    fn insufficient_scope(
+        &self,
+        scopes: &str,
+        principal: Option<&Principal>,
+        is_legacy: bool,
+    ) -> HeaderValue;
 }

@@ -46,6 +46,21 @@ impl HttpBody {
         })
     }
 
+    /// Ends a stream of events after this long.
+    pub(super) fn end_after(&mut self, time: Duration) {
+        if let Kind::Events { source, .. } = &mut self.0 {
+            let mut inner = std::mem::replace(source, Box::new(|_| Poll::Pending));
+            let mut end = Box::pin(tokio::time::sleep(time));
+            *source = Box::new(move |task| {
+                if end.as_mut().poll(task).is_ready() {
+                    Poll::Ready(None)
+                } else {
+                    inner(task)
+                }
+            });
+        }
+    }
+
     /// Keeps `value` until a stream of events ends.
     pub(super) fn hold_while_streaming(&mut self, value: impl Send + 'static) {
         if let Kind::Events { held, .. } = &mut self.0 {
@@ -67,6 +82,13 @@ pub(crate) fn event(id: Option<&str>, message: impl Into<Buffer>) -> Bytes {
     bytes.splice(..0, id.bytes().chain(START.bytes()));
     bytes.extend_from_slice(b"\n\n");
     into_bytes(message)
+}
+
+/// The message in an [`event`].
+pub(super) fn message_of(event: &[u8]) -> Option<&[u8]> {
+    event
+        .split(|byte| *byte == b'\n')
+        .find_map(|line| line.strip_prefix(b"data: "))
 }
 
 /// The charge lasts until the last copy has been written or dropped.

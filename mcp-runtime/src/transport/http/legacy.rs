@@ -60,6 +60,7 @@ impl LegacySse {
                 .account(caller.id())
                 .try_charge(Session::SIZE, Priority::Normal)?,
         );
+        session.mailbox.traced_by(dispatcher.tap(caller));
         session.listen(dispatcher.notifier());
         let connection = Connection {
             session: session.clone(),
@@ -149,12 +150,14 @@ impl LegacySse {
             .map_err(|_| unknown())?;
 
         drop(message.charge);
+        let principal = caller.principal.clone();
+        let challenge = |reply: &_| self.state.challenge(reply, principal.as_deref(), true);
         let mut exchange = self.state.dispatcher.receive(
             message.bytes,
             Peer {
                 session: Some(session),
                 caller,
-                reply_only: false,
+                ..Peer::default()
             },
         );
         // One poll is enough to tell a refusal that belongs in the HTTP status.
@@ -162,10 +165,13 @@ impl LegacySse {
             Poll::Ready(Some(Event::Reply(reply)))
                 if matches!(reply.kind, ReplyKind::Malformed) =>
             {
-                return Ok(self.state.json_reply(StatusCode::BAD_REQUEST, reply));
+                return Ok(self.state.json_reply(StatusCode::BAD_REQUEST, reply, None));
             }
-            Poll::Ready(Some(Event::Reply(reply))) if self.state.challenge(&reply).is_some() => {
-                return Ok(self.state.json_reply(StatusCode::FORBIDDEN, reply));
+            Poll::Ready(Some(Event::Reply(reply))) if challenge(&reply).is_some() => {
+                let challenge = challenge(&reply);
+                return Ok(self
+                    .state
+                    .json_reply(StatusCode::FORBIDDEN, reply, challenge));
             }
             Poll::Ready(Some(event)) => {
                 if let Some(message) = event.into_message() {

@@ -16,6 +16,10 @@ pub(super) struct Rejection {
     error: Error,
 }
 
+/// Why a response turns its request away, for the trace.
+#[derive(Clone)]
+pub(crate) struct Refusal(pub String);
+
 impl Rejection {
     pub(super) fn new(status: StatusCode, why: impl Display) -> Self {
         Self {
@@ -29,10 +33,14 @@ impl Rejection {
     }
 
     pub(super) fn into_response(self) -> Response {
-        json(
+        let mut response = json(
             self.status,
             rpc_error::response(None, &self.error, Revision::LATEST),
-        )
+        );
+        response
+            .extensions_mut()
+            .insert(Refusal(self.error.to_string()));
+        response
     }
 }
 
@@ -52,6 +60,15 @@ impl From<Error> for Rejection {
 
 pub(super) fn rejection(status: StatusCode, why: impl Display) -> Response {
     Rejection::new(status, why).into_response()
+}
+
+pub(super) fn unauthorized(why: &str, challenge: &'static str) -> Response {
+    let mut response = rejection(StatusCode::UNAUTHORIZED, why);
+    response.headers_mut().insert(
+        header::WWW_AUTHENTICATE,
+        HeaderValue::from_static(challenge),
+    );
+    response
 }
 
 pub(super) fn wrong_method(allowed: &'static str) -> Response {

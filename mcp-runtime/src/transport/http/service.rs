@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 
 use http::request::Parts;
 use http::{Method, Request, StatusCode, header};
+use tokio::sync::OnceCell;
 
 use super::access::{self, Access};
 use super::authenticator::Authenticator;
@@ -15,7 +16,7 @@ use super::body::{HttpBody, Response};
 use super::legacy::LegacySse;
 use super::proxies::Proxies;
 use super::read::RequestBody;
-use super::respond::{self, Rejection};
+use super::respond::{self, Refusal, Rejection};
 use super::sessions::{Sessions, StoreFactory};
 use super::state::HttpState;
 use super::streamable::Streamable;
@@ -23,6 +24,7 @@ use crate::context::{Caller, HttpRequest};
 use crate::dispatch::Dispatcher;
 use crate::limits::abandoned;
 use crate::support::BoxFuture;
+use crate::transport::shutdown;
 use crate::{Error, Principal};
 
 /// A server as a `tower::Service`, from [`Server::into_http_service`](crate::Server::into_http_service).
@@ -42,6 +44,8 @@ pub(super) struct Router {
     proxies: Proxies,
     streamable: Streamable,
     legacy: LegacySse,
+    /// Set once the application has shut the service down.
+    stopped: OnceCell<()>,
 }
 
 /// Who accepted the connection.
@@ -94,6 +98,7 @@ impl HttpService {
             legacy: LegacySse::new(state.clone()),
             access,
             proxies,
+            stopped: OnceCell::new(),
             state,
         })))
     }
@@ -101,7 +106,21 @@ impl HttpService {
     /// Ends the open streams of notifications properly, so that the application's graceful shutdown,
     /// which waits for every response, can finish. Calls in flight go on.
     pub fn close_streams(&self) {
-        self.0.state.dispatcher.notifier().close();
+        self.dispatcher().notifier().close();
+    }
+
+    /// Shuts down as our own listener does: calls and tasks get `limits.shutdown_grace`, then the streams end, the
+    /// background work and the hooks run, unfinished tasks are recorded as failed, and telemetry is sent.
+    /// Requests that come afterwards get 503.
+    pub async fn shutdown(&self) {
+        self.0
+            .stopped
+            .get_or_init(|| shutdown::finish_calls(self.dispatcher()))
+            .await;
+    }
+
+    pub(crate) fn dispatcher(&self) -> &Arc<Dispatcher> {
+        &self.0.state.dispatcher
     }
 }
 
@@ -120,6 +139,12 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let router = self.0.clone();
         Box::pin(async move {
+            if router.stopped.initialized() {
+                return Ok(respond::rejection(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "the server has shut down",
+                ));
+            }
             Ok(router
                 .respond(request.map(Box::pin), Via::Application)
                 .await)
@@ -147,18 +172,34 @@ impl Router {
                 Some((true, stuck)) => respond::text(StatusCode::SERVICE_UNAVAILABLE, stuck + "\n"),
             };
         }
-        let cors = match self.access.check(&head) {
-            Ok(cors) => cors,
-            Err(why) => return respond::rejection(StatusCode::FORBIDDEN, why),
+        let peer = match via {
+            Via::Listener(address) => Some(address),
+            Via::Application => (head.extensions.get().copied())
+                .or_else(|| head.extensions.get().map(std::net::SocketAddr::ip))
+                .map(|address| address.to_canonical()),
         };
-        let mut response = if head.method == Method::OPTIONS {
-            access::preflight(&head.headers)
-        } else {
-            self.authenticate_and_serve(&mut head, &mut body, route, via)
-                .await
+        let forwarded = peer.and_then(|peer| self.proxies.caller(peer, &head.headers));
+        let anonymous = || Caller {
+            address: forwarded.or(peer),
+            is_forwarded: forwarded.is_some(),
+            ..Caller::default()
         };
-        if let Some(origin) = cors {
+        let cors = self.access.check(&head);
+        let mut response = match &cors {
+            Err(why) => respond::rejection(StatusCode::FORBIDDEN, why),
+            Ok(_) if head.method == Method::OPTIONS => access::preflight(&head.headers),
+            Ok(_) => {
+                self.authenticate_and_serve(&mut head, &mut body, route, via, anonymous())
+                    .await
+            }
+        };
+        if let Ok(Some(origin)) = cors {
             access::allow_origin(&mut response, origin);
+        }
+        if let Some(Refusal(why)) = response.extensions().get()
+            && let Some(tap) = self.state.dispatcher.tap(&anonymous())
+        {
+            tap.refused(response.status().as_u16(), why);
         }
         response
     }
@@ -169,12 +210,11 @@ impl Router {
         body: &mut impl RequestBody,
         route: Option<Route>,
         via: Via,
+        mut caller: Caller,
     ) -> Response {
-        if let Some(response) = self
-            .state
-            .authenticator
-            .as_ref()
-            .and_then(|authenticator| authenticator.public(head))
+        if let Some(authenticator) = &self.state.authenticator
+            && head.uri.path().starts_with("/.well-known/")
+            && let Some(response) = authenticator.public(head).await
         {
             return response;
         }
@@ -185,7 +225,7 @@ impl Router {
                 format!("nothing is here: the MCP endpoint is {endpoint}\n"),
             );
         };
-        let principal = match &self.state.authenticator {
+        caller.principal = match &self.state.authenticator {
             Some(authenticator) => match authenticator.authenticate(head).await {
                 Ok(principal) => {
                     head.headers.remove(header::AUTHORIZATION);
@@ -195,6 +235,10 @@ impl Router {
             },
             None => head.extensions.get::<Principal>().cloned().map(Arc::new),
         };
+        let auth = &self.state.dispatcher.settings().auth;
+        if auth.require_principal && caller.principal.is_none() {
+            return respond::unauthorized("this server requires an authenticated caller", "Bearer");
+        }
         let Parts {
             method,
             uri,
@@ -202,25 +246,30 @@ impl Router {
             extensions,
             ..
         } = head;
-        let address = match via {
-            Via::Listener(address) => Some(address),
-            Via::Application => extensions
-                .get()
-                .copied()
-                .or_else(|| extensions.get().map(std::net::SocketAddr::ip)),
+        let subscribes = || {
+            *method == Method::GET
+                || headers
+                    .get("mcp-method")
+                    .is_some_and(|name| name == "subscriptions/listen")
         };
-        let forwarded = address.and_then(|peer| self.proxies.caller(peer, headers));
+        let lifetime = caller
+            .principal
+            .as_ref()
+            .filter(|_| auth.end_streams_at_expiry && subscribes());
+        let lifetime = lifetime.and_then(|principal| principal.time_left());
+        if lifetime.is_some_and(|lifetime| lifetime.is_zero()) {
+            return respond::unauthorized(
+                "the token has expired",
+                "Bearer error=\"invalid_token\"",
+            );
+        }
         let request = Arc::new(HttpRequest {
             headers: std::mem::take(headers),
             extensions: std::mem::take(extensions),
             streamable: route == Route::Endpoint,
+            is_mounted: matches!(via, Via::Application),
         });
-        let caller = Caller {
-            principal,
-            address: forwarded.or(address.map(|address| address.to_canonical())),
-            is_forwarded: forwarded.is_some(),
-            http: Some(request.clone()),
-        };
+        caller.http = Some(request.clone());
         // The rarer routes are boxed, so that their state does not enlarge every request's future.
         let served = match (route, &*method) {
             (Route::Endpoint, &Method::POST) => {
@@ -243,7 +292,11 @@ impl Router {
             }
             (Route::LegacyMessages | Route::Health, _) => Ok(respond::wrong_method("POST")),
         };
-        served.unwrap_or_else(Rejection::into_response)
+        let mut response = served.unwrap_or_else(Rejection::into_response);
+        if let Some(lifetime) = lifetime {
+            response.body_mut().end_after(lifetime);
+        }
+        response
     }
 
     fn route(&self, path: &str, via: Via) -> Option<Route> {

@@ -8,11 +8,11 @@ use super::authenticator::Authenticator;
 use super::body::{self, EventSource, Response};
 use super::read::{self, RequestBody};
 use super::respond::{self, Rejection};
-use crate::ErrorKind;
 use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Reply, ReplyKind};
 use crate::limits::Buffer;
 use crate::protocol::json;
+use crate::{ErrorKind, Principal};
 
 pub(super) struct HttpState {
     pub dispatcher: Arc<Dispatcher>,
@@ -35,10 +35,15 @@ impl HttpState {
         respond::events(self.dispatcher.settings().http.keep_alive, source)
     }
 
-    /// A reply as a JSON body, with a `WWW-Authenticate` header if it refuses for lack of a scope.
-    pub(super) fn json_reply(&self, status: StatusCode, mut reply: Reply) -> Response {
+    /// A reply as a JSON body, with its [`challenge`](Self::challenge).
+    pub(super) fn json_reply(
+        &self,
+        status: StatusCode,
+        mut reply: Reply,
+        challenge: Option<HeaderValue>,
+    ) -> Response {
         json::escape_line_breaks(&mut reply.message.bytes);
-        let challenge = self.challenge(&reply);
+
         let mut response = respond::json(status, body::into_bytes(reply.message));
         if let Some(challenge) = challenge {
             response
@@ -48,7 +53,13 @@ impl HttpState {
         response
     }
 
-    pub(super) fn challenge(&self, reply: &Reply) -> Option<HeaderValue> {
+    /// The `WWW-Authenticate` header of a reply that refuses for lack of a scope.
+    pub(super) fn challenge(
+        &self,
+        reply: &Reply,
+        principal: Option<&Principal>,
+        is_legacy: bool,
+    ) -> Option<HeaderValue> {
         let scope = match &reply.kind {
             ReplyKind::Error(error) if error.kind() == ErrorKind::InsufficientScope => {
                 error.data()?["scope"].as_str()?
@@ -56,7 +67,9 @@ impl HttpState {
             _ => return None,
         };
         match &self.authenticator {
-            Some(authenticator) => Some(authenticator.insufficient_scope(scope)),
+            Some(authenticator) => {
+                Some(authenticator.insufficient_scope(scope, principal, is_legacy))
+            }
             None => format!("Bearer error=\"insufficient_scope\", scope=\"{scope}\"")
                 .try_into()
                 .ok(),

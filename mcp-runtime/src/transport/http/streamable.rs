@@ -10,7 +10,7 @@ use super::body::{self, Response};
 use super::headers::Accepts;
 use super::read::RequestBody;
 use super::respond::{self, Rejection};
-use super::sessions::{self, SESSION_ID, Sessions};
+use super::sessions::{SESSION_ID, Sessions};
 use super::state::HttpState;
 use crate::Revision;
 use crate::context::Caller;
@@ -67,11 +67,16 @@ impl Streamable {
         }
         let message = self.state.read_body(headers, body, &caller).await?;
         let session = self.sessions.find(headers, &caller).await?;
-        let principal = caller.principal.clone();
+        let owner = Caller {
+            principal: caller.principal.clone(),
+            http: None,
+            ..caller
+        };
         let peer = Peer {
             session: session.as_ref().map(|entry| entry.session.clone()),
             caller,
             reply_only: !accepts.events,
+            tap: None,
         };
         drop(message.charge);
         let exchange = self.state.dispatcher.receive(message.bytes, peer);
@@ -96,13 +101,13 @@ impl Streamable {
         };
         match (first, unfinished.0.take()) {
             (First::Reply(reply), _) => {
-                let id = match reply.kind {
-                    ReplyKind::Handshake(negotiated) => {
-                        Some(sessions::new_id(negotiated, principal.as_deref())?)
+                let id = match &reply.kind {
+                    ReplyKind::Handshake(negotiated, client) => {
+                        Some(Box::pin(self.sessions.begin(*negotiated, client, &owner)).await?)
                     }
                     _ => None,
                 };
-                let mut response = self.whole_reply(reply, revision, accepts);
+                let mut response = self.whole_reply(reply, revision, accepts, &owner);
                 response
                     .headers_mut()
                     .extend(id.map(|id| (SESSION_ID.clone(), id)));
@@ -149,9 +154,15 @@ impl Streamable {
         .await
     }
 
-    fn whole_reply(&self, reply: Reply, revision: Revision, accepts: Accepts) -> Response {
+    fn whole_reply(
+        &self,
+        reply: Reply,
+        revision: Revision,
+        accepts: Accepts,
+        caller: &Caller,
+    ) -> Response {
         let status = match &reply.kind {
-            ReplyKind::Result | ReplyKind::Handshake(_) => StatusCode::OK,
+            ReplyKind::Result | ReplyKind::Handshake(..) => StatusCode::OK,
             ReplyKind::Malformed => StatusCode::BAD_REQUEST,
             ReplyKind::Error(error) => rpc_error::http_status(error, revision),
         };
@@ -161,7 +172,10 @@ impl Streamable {
                 .state
                 .event_stream(Box::new(move |_| Poll::Ready(event.take())));
         }
-        self.state.json_reply(status, reply)
+        let challenge = self
+            .state
+            .challenge(&reply, caller.principal.as_deref(), false);
+        self.state.json_reply(status, reply, challenge)
     }
 
     fn plain_stream(&self, first: Option<Mail>, exchange: Exchange) -> Response {
@@ -200,7 +214,11 @@ impl Streamable {
         let last_id = headers.get("last-event-id").and_then(|id| id.to_str().ok());
         let events = self
             .sessions
-            .open_stream(session, last_id.filter(|id| !id.is_empty()))
+            .open_stream(
+                session,
+                last_id.filter(|id| !id.is_empty()),
+                self.state.dispatcher.tap(caller),
+            )
             .await?;
         Ok(self.state.event_stream(events))
     }

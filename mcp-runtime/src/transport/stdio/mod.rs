@@ -79,6 +79,10 @@ pub(crate) async fn serve(
         progress: Notify::new(),
         dispatcher,
     });
+    connection
+        .session
+        .mailbox
+        .traced_by(connection.dispatcher.tap(&Default::default()));
     // The reader starts first, since it can send the first reply without the other threads.
     connection.start_reader().map_err(failed)?;
     connection
@@ -207,7 +211,7 @@ impl Connection {
             );
             return None;
         }
-        Some(Exchange::malformed(peer.assumed_revision(), id, &error))
+        Some(self.dispatcher.refuse(peer, id, &error))
     }
 
     /// A pipelining client can send calls faster than they end, and should be slowed, not refused.

@@ -122,7 +122,7 @@ fn failures_are_classed_and_a_question_is_not_one() {
         ("tools/call erase", Value::Null, "gen_ai.tool.name", "erase"),
         (
             "resources/read",
-            json!("-32602"),
+            Value::Null,
             "mcp.resource.uri",
             "notes://2",
         ),

@@ -1,33 +1,38 @@
-//! Finds and fetches the keys of an authorization server (RFC 8414, OpenID Connect Discovery).
+//! Finds and fetches the metadata and the keys of an authorization server (RFC 8414, OpenID Connect Discovery).
 
-use std::{error::Error, time::Duration};
+use std::error::Error;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use reqwest::{Client, Url, header::ACCEPT, redirect};
-use serde::Deserialize;
+use reqwest::{Client, RequestBuilder, Url, header::ACCEPT, redirect};
+use serde_json::Value;
 
-use super::{key_cache::KeySource, key_set::KeySet};
+use super::key_cache::{FETCH_INTERVAL, KeySource};
+use super::key_set::KeySet;
+use crate::features::auth::claims::{TENANT, is_same_issuer};
 use crate::features::auth::url::{is_loopback, may_fetch};
+use crate::support::lock;
 
 /// For discovery and the key set together.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 const MAX_REDIRECTS: usize = 3;
 
-pub(super) struct Issuer {
-    /// As configured: documents and tokens must repeat it exactly.
+/// How long metadata is good for.
+const METADATA_TIME: Duration = Duration::from_secs(300);
+
+pub(in crate::features::auth) struct Issuer {
+    /// What its documents and tokens must call it.
     identifier: String,
     url: Url,
-    client: Client,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    issuer: String,
-    jwks_uri: String,
+    pub client: Client,
+    metadata: Mutex<Option<Arc<Value>>>,
+    /// When metadata was last looked for. It is held meanwhile.
+    attempt: tokio::sync::Mutex<Option<Instant>>,
 }
 
 impl Issuer {
-    pub(super) fn new(identifier: &str, url: Url) -> Result<Self, String> {
+    pub fn new(identifier: &str, url: Url) -> Result<Self, String> {
         let client = client_for(&url).map_err(|error| {
             format!("cannot set up TLS for the issuer: {}", with_causes(&error))
         })?;
@@ -35,45 +40,99 @@ impl Issuer {
             identifier: identifier.to_owned(),
             url,
             client,
+            metadata: Mutex::default(),
+            attempt: Default::default(),
         })
     }
 
-    async fn discover(&self) -> Result<Url, String> {
+    /// Its name as it spells it, once that is known, unless that is a pattern for several tenants.
+    pub fn own_name(&self) -> Option<String> {
+        let name = lock(&self.metadata).as_ref()?["issuer"]
+            .as_str()?
+            .to_owned();
+        (!name.contains(TENANT)).then_some(name)
+    }
+
+    /// Its metadata. However many ask, that is fetched at most once in [`FETCH_INTERVAL`].
+    pub async fn metadata(&self) -> Result<Arc<Value>, String> {
+        let mut attempt = self.attempt.lock().await;
+        let good_for = if lock(&self.metadata).is_some() {
+            METADATA_TIME
+        } else {
+            FETCH_INTERVAL
+        };
+        if attempt.is_none_or(|last| last.elapsed() > good_for) {
+            *attempt = Some(Instant::now());
+            if let Err(cause) = self.in_time(self.discover()).await {
+                tracing::warn!(cause, "the issuer's metadata cannot be found");
+            }
+            *attempt = Some(Instant::now());
+        }
+        lock(&self.metadata)
+            .clone()
+            .ok_or_else(|| "the issuer's metadata cannot be found".to_owned())
+    }
+
+    async fn discover(&self) -> Result<Arc<Value>, String> {
         let mut failures = Vec::new();
         for url in metadata_urls(&self.url) {
             match self
-                .get(&url)
+                .send(self.client.get(url.clone()))
                 .await
-                .and_then(|document| self.key_set_url(&document))
+                .and_then(|document| self.read_metadata(&document))
             {
-                Ok(found) => return Ok(found),
+                Ok(found) => return Ok(lock(&self.metadata).insert(Arc::new(found)).clone()),
                 Err(cause) => failures.push(format!("{url}: {cause}")),
             }
         }
         Err(failures.join("; "))
     }
 
-    fn key_set_url(&self, document: &[u8]) -> Result<Url, String> {
-        let Metadata { issuer, jwks_uri } = serde_json::from_slice(document)
-            .map_err(|error| format!("not the metadata of an issuer of JWTs: {error}"))?;
-        if issuer != self.identifier {
-            return Err(format!(
-                "the server calls itself {issuer:?}, but the `issuer` setting is {:?}; they must be identical",
+    fn read_metadata(&self, document: &[u8]) -> Result<Value, String> {
+        let metadata: Value = serde_json::from_slice(document)
+            .map_err(|error| format!("not the metadata of an issuer: {error}"))?;
+        match metadata["issuer"].as_str() {
+            Some(name) if is_same_issuer(name, &self.identifier) => Ok(metadata),
+            Some(name) if name.contains(TENANT) => {
+                Err("it serves many tenants, so list yours in auth.tenants".to_owned())
+            }
+            Some(name) => Err(format!(
+                "the server calls itself {name:?}, but the `issuer` setting is {:?}; they must be identical",
                 self.identifier
-            ));
+            )),
+            None => Err("not the metadata of an issuer: it has no `issuer`".to_owned()),
         }
-        let url = Url::parse(&jwks_uri)
-            .ok()
-            .filter(|url| may_fetch(&self.url, url));
-        url.ok_or_else(|| format!("its jwks_uri {jwks_uri:?} is not an https URL"))
     }
 
-    async fn get(&self, url: &Url) -> Result<Vec<u8>, String> {
+    /// The URL that a member of the metadata gives.
+    pub fn endpoint(&self, metadata: &Value, member: &str) -> Result<Url, String> {
+        let text = metadata[member]
+            .as_str()
+            .ok_or_else(|| format!("the issuer's metadata has no {member}"))?;
+        let url = Url::parse(text)
+            .ok()
+            .filter(|url| may_fetch(&self.url, url));
+        url.ok_or_else(|| format!("its {member} {text:?} is not an https URL"))
+    }
+
+    pub async fn in_time<T>(
+        &self,
+        work: impl Future<Output = Result<T, String>>,
+    ) -> Result<T, String> {
+        let late = |_| {
+            Err(format!(
+                "{}: no answer in {FETCH_TIMEOUT:?}",
+                self.identifier
+            ))
+        };
+        tokio::time::timeout(FETCH_TIMEOUT, work)
+            .await
+            .unwrap_or_else(late)
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Result<Vec<u8>, String> {
         let describe = |error: reqwest::Error| with_causes(&error.without_url());
-        let request = self
-            .client
-            .get(url.clone())
-            .header(ACCEPT, "application/json, */*");
+        let request = request.header(ACCEPT, "application/json, */*");
         let mut response = request.send().await.map_err(describe)?;
         if !response.status().is_success() {
             return Err(format!("status {}", response.status()));
@@ -89,12 +148,12 @@ impl Issuer {
     }
 }
 
-impl KeySource for Issuer {
+impl KeySource for Arc<Issuer> {
     async fn fetch(&self) -> Result<KeySet, String> {
         let fetch = async {
-            let url = self.discover().await?;
+            let url = self.endpoint(&*self.discover().await?, "jwks_uri")?;
             let keys = self
-                .get(&url)
+                .send(self.client.get(url.clone()))
                 .await
                 .and_then(|document| KeySet::parse(&document));
             let keys = keys.map_err(|cause| format!("{url}: {cause}"))?;
@@ -104,14 +163,7 @@ impl KeySource for Issuer {
             }
             Ok(keys)
         };
-        tokio::time::timeout(FETCH_TIMEOUT, fetch)
-            .await
-            .unwrap_or_else(|_| {
-                Err(format!(
-                    "{}: no answer in {FETCH_TIMEOUT:?}",
-                    self.identifier
-                ))
-            })
+        self.in_time(fetch).await
     }
 }
 

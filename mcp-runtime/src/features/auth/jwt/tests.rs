@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -14,8 +14,11 @@ fn accepts(bits: &str, algorithm: &str, change_key: impl FnOnce(&mut Value)) -> 
     let published = json!({"keys": [samples[bits]["key"]]}).to_string();
     let keys = KeySet::parse(published.as_bytes()).unwrap();
     let token = samples[bits][algorithm].as_str().unwrap();
-    let verifier = JwtVerifier::new(ISSUER, ISSUER.parse().unwrap()).unwrap();
-    let verifier = verifier.for_audiences(&["a".to_owned()]);
+    let issuer = Arc::new(Issuer::new(ISSUER, ISSUER.parse().unwrap()).unwrap());
+    let verifier = JwtVerifier::new(
+        issuer,
+        ClaimRules::new(ISSUER, &Default::default()).unwrap(),
+    );
     let checked = verifier.check(token, &read_header(token).unwrap(), &keys);
     checked.unwrap().is_some()
 }

@@ -1,5 +1,6 @@
 //! The subcommands. They are glue between a server and `mcp-runtime-workbench`, which does the work.
 
+mod caller;
 mod check;
 mod console;
 mod error;

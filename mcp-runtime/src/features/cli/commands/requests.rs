@@ -8,11 +8,12 @@ use mcp_runtime_workbench::arguments::{self, Assignment};
 use mcp_runtime_workbench::terminal::{self, Output};
 use serde_json::{Value, json};
 
+use super::caller::CallerFlags;
 use super::check::Check;
 use super::console::Console;
 use super::error::CommandError;
 use crate::client::{Connection, Profile};
-use crate::context::Caller;
+
 use crate::dispatch::Dispatcher;
 use crate::features::main::ExitError;
 use crate::handler::TaskSupport;
@@ -30,9 +31,14 @@ pub(crate) enum Request {
     /// Show the tools, resources and prompts
     List(Format),
     /// Call a tool
+    #[command(disable_help_flag = true)]
     Call {
         /// The tool's name
-        tool: String,
+        #[arg(required_unless_present = "help")]
+        tool: Option<String>,
+        /// Print help, or with a tool its description and parameters
+        #[arg(short, long)]
+        help: bool,
         /// Its arguments; write lists and objects as JSON
         #[arg(value_name = "KEY=VALUE")]
         arguments: Vec<Assignment>,
@@ -65,9 +71,15 @@ pub(crate) struct Format {
     /// Print the protocol's own JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    caller: CallerFlags,
 }
 
 impl Request {
+    pub(crate) fn wants_usage(&self) -> bool {
+        matches!(self, Self::Call { tool: None, .. })
+    }
+
     /// `streams` are the process's real standard input and output.
     pub(crate) async fn run(self, server: Server, streams: Streams) -> Result<(), ExitError> {
         let dispatcher = server.start().map_err(ExitError::failure)?;
@@ -89,7 +101,9 @@ impl Request {
             }
         };
         console.clear();
-        dispatcher.run_shutdown_hooks().await;
+        dispatcher
+            .run_shutdown_hooks(dispatcher.settings().limits.shutdown_grace)
+            .await;
         Ok(outcome?)
     }
 
@@ -126,19 +140,52 @@ impl Request {
                 output,
             )?,
             Self::Call {
+                tool, help: true, ..
+            } => {
+                let name = tool.as_deref().unwrap_or_default();
+                let name = dispatcher
+                    .catalogue()
+                    .tool(name)
+                    .map_or(name.to_owned(), |entry| entry.item.name().to_owned());
+                let mut tools = connection.list("tools/list", "tools").await?;
+                let names = tools.iter().filter_map(|tool| tool["name"].as_str());
+                let hint = mcp_runtime_syntax::nearest(&name, names)
+                    .map(|near| format!(", did you mean `{near}`?"));
+                tools.retain(|tool| tool["name"] == name);
+                if tools.is_empty() {
+                    return Err(CommandError::Failed(format!(
+                        "unknown tool `{name}`{}",
+                        hint.unwrap_or_default()
+                    )));
+                }
+                terminal::show_catalogue(
+                    &Catalogue {
+                        tools,
+                        ..Catalogue::default()
+                    },
+                    output,
+                )?;
+            }
+            Self::Call {
                 tool,
                 arguments,
                 format,
+                ..
             } => {
-                call(&connection, dispatcher, tool, arguments)
-                    .await
-                    .and_then(|(result, mismatch)| {
-                        console.clear();
-                        if let Some(mismatch) = mismatch {
-                            Output::new(std::io::stderr()).line(&format!("warning: {mismatch}"))?;
-                        }
-                        show_result(result.raw(), format, output)
-                    })?;
+                call(
+                    &connection,
+                    dispatcher,
+                    tool.as_deref().unwrap_or_default(),
+                    arguments,
+                )
+                .await
+                .and_then(|(result, mismatch)| {
+                    console.clear();
+                    if let Some(mismatch) = mismatch {
+                        Output::new(std::io::stderr()).line(&format!("warning: {mismatch}"))?;
+                    }
+                    show_result(result.raw(), format, output)
+                })?;
             }
             Self::Read { uri, format } => {
                 let result = request("resources/read", json!({"uri": uri})).await?;
@@ -169,7 +216,9 @@ impl Request {
     fn profile(&self, dispatcher: &Dispatcher) -> Profile {
         let mut capabilities = vec![Capability::Elicitation, Capability::UrlElicitation];
         // Tasks are offered only where one is required, since a task reports less progress than a plain call.
-        if let Self::Call { tool, .. } = self
+        if let Self::Call {
+            tool: Some(tool), ..
+        } = self
             && dispatcher
                 .catalogue()
                 .tool(tool)
@@ -180,7 +229,13 @@ impl Request {
         Profile {
             revision: Revision::LATEST,
             capabilities,
-            caller: Caller::default(),
+            caller: match self {
+                Self::List(format)
+                | Self::Call { format, .. }
+                | Self::Read { format, .. }
+                | Self::Prompt { format, .. } => format.caller.to_caller(),
+                Self::Check(_) => Default::default(),
+            },
             log_level: LogLevel::Info,
         }
     }

@@ -11,7 +11,7 @@ use crate::settings::Auth;
 
 const PREFIX: &str = "MCP_";
 /// Variables of ours that hold secrets. They are read where they are used.
-const NOT_SETTINGS: [&str; 2] = [Auth::TOKEN_VARIABLE, "MCP_STATE_KEY"];
+const NOT_SETTINGS: [&str; 3] = [Auth::TOKEN_VARIABLE, Auth::SECRET_VARIABLE, "MCP_STATE_KEY"];
 
 pub(super) fn has_prefix(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(PREFIX.as_bytes())

@@ -235,7 +235,8 @@ impl Records {
         // Each URI is a field, and is in its value too.
         self.capacity
             .note(database, &key, 2 * watched.unwrap_or(0), RECORD_TIME)
-            .await
+            .await;
+        Ok(())
     }
 
     /// Puts back what Redis has lost.
@@ -287,6 +288,7 @@ fn as_updates(session: &Session) -> Vec<SessionUpdate> {
             _ => None,
         });
     uris.chain(session.log_level().map(SessionUpdate::LogLevel))
+        .chain(session.client().cloned().map(SessionUpdate::Client))
         .collect()
 }
 

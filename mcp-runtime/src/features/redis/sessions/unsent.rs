@@ -55,6 +55,7 @@ impl Unsent {
 /// The field of a session's record that an update is about. A cancellation or an answer has none.
 pub(super) fn field(update: &SessionUpdate) -> Option<String> {
     match update {
+        SessionUpdate::Client(_) => Some("client".to_owned()),
         SessionUpdate::LogLevel(_) => Some("level".to_owned()),
         SessionUpdate::Subscribe(uri) | SessionUpdate::Unsubscribe(uri) => Some(format!(
             "uri:{}",
@@ -72,7 +73,7 @@ fn size(update: &SessionUpdate) -> usize {
         SessionUpdate::Answer(id, Ok(json) | Err(json)) => {
             id.raw().as_str().len() + json.raw().as_str().len()
         }
-        SessionUpdate::LogLevel(_) | SessionUpdate::Delete => 0,
+        SessionUpdate::Client(_) | SessionUpdate::LogLevel(_) | SessionUpdate::Delete => 0,
     }
 }
 

@@ -12,10 +12,10 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 
 pub(crate) use self::event_log::EventLog;
-pub(super) use self::id::new_id;
+
 pub(crate) use self::notifications::ID_PREFIX;
 pub(crate) use self::replays::{FINISHED_TIME, Replays};
 pub(crate) use self::store::{LocalSessions, SessionStore, StoreFactory};
@@ -24,10 +24,13 @@ use super::body::{self, EventSource};
 use super::respond::Rejection;
 use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Event, Exchange};
+use crate::protocol::client_info::ClientInfo;
+use crate::protocol::negotiate::Negotiated;
 use crate::protocol::notification::{self, Change};
 use crate::protocol::{mirror, rpc_error};
 use crate::session::{Mail, SessionUpdate};
 use crate::support::{self, BoxFuture};
+use crate::trace::Tap;
 use crate::{Error, Revision};
 
 pub(super) static SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -60,6 +63,26 @@ impl Sessions {
             store: store.map(|make| make(local.clone())),
             local,
         }
+    }
+
+    /// Gives a new session's id. The client's name does not fit in that, so it is kept with the session, if
+    /// there is room for one now.
+    pub(super) async fn begin(
+        &self,
+        negotiated: Negotiated,
+        client: &ClientInfo,
+        caller: &Caller,
+    ) -> Result<HeaderValue, Error> {
+        let id = id::new_id(negotiated, caller.principal.as_deref())?;
+        if let Ok(Some(entry)) = self
+            .local
+            .table
+            .open(id.to_str().unwrap_or_default(), caller)
+        {
+            entry.session.set_client(client.clone());
+            self.save(&entry).await;
+        }
+        Ok(id)
     }
 
     /// The session that a request names, if it names one.
@@ -152,6 +175,7 @@ impl Sessions {
         &self,
         entry: SessionHandle,
         last_id: Option<&str>,
+        tap: Option<Tap>,
     ) -> Result<EventSource, Rejection> {
         if let Some(last_id) = last_id.filter(|id| !id.starts_with(ID_PREFIX)) {
             // Not 404, which would end the session.
@@ -182,9 +206,18 @@ impl Sessions {
                 })
             }
         };
-        Ok(Box::new(move |task| match changed.next() {
-            Some(list) => Poll::Ready(Some(body::event(None, notification::changed(&list, None)))),
-            None => events(task),
+        Ok(Box::new(move |task| {
+            let event = match changed.next() {
+                Some(list) => Some(body::event(None, notification::changed(&list, None))),
+                None => std::task::ready!(events(task)),
+            };
+            if let Some((tap, message)) = tap
+                .as_ref()
+                .zip(event.as_deref().and_then(body::message_of))
+            {
+                tap.sent(message);
+            }
+            Poll::Ready(event)
         }))
     }
 

@@ -54,10 +54,10 @@ fn an_issuer_cannot_lead_to_keys_in_the_clear() {
     assert!(!may_fetch(&remote, &local));
     assert!(!may_fetch(&local, &url("http://keys.example/jwks")));
 
-    let document = br#"{"issuer":"http://127.0.0.1:1","jwks_uri":"http://keys.example/jwks"}"#;
+    let document = serde_json::json!({"jwks_uri": "http://keys.example/jwks"});
     let refusal = Issuer::new("http://127.0.0.1:1", local)
         .unwrap()
-        .key_set_url(document)
+        .endpoint(&document, "jwks_uri")
         .unwrap_err();
     assert!(refusal.contains("not an https URL"), "{refusal}");
 }

@@ -1,0 +1,159 @@
+//! Asks the issuer about each token (RFC 7662), and keeps its answers for a while.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::CONTENT_TYPE;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
+
+use super::claims::{ClaimRules, Claims};
+use super::jwt::Issuer;
+use super::verifier::{Rejection, Verifier};
+use crate::Principal;
+use crate::settings::Auth;
+use crate::support::{lock, unix_millis};
+
+/// The answers that are kept. Past it the older half goes.
+const MOST_KEPT: usize = 10_000;
+/// Anyone can send tokens, and must not turn this server on the issuer.
+const MOST_REQUESTS: usize = 32;
+const LONGEST_TOKEN: usize = 16 << 10;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+pub(super) struct Introspector {
+    shared: Arc<Shared>,
+    claims: ClaimRules,
+}
+
+struct Shared {
+    issuer: Arc<Issuer>,
+    client_id: String,
+    secret: String,
+    cache_time: Duration,
+    /// Active tokens alone, by their digests, so that junk pushes none out.
+    answers: Mutex<IndexMap<[u8; 32], (Instant, Claims)>>,
+    requests: Semaphore,
+}
+
+impl Introspector {
+    pub(super) fn new(
+        issuer: Arc<Issuer>,
+        claims: ClaimRules,
+        client_id: &str,
+        auth: &Auth,
+    ) -> Result<Self, String> {
+        let secret = std::env::var(Auth::SECRET_VARIABLE)
+            .ok()
+            .filter(|secret| !secret.trim().is_empty());
+        let secret = secret.ok_or_else(|| {
+            format!(
+                "auth.introspection_client needs its secret in {}",
+                Auth::SECRET_VARIABLE
+            )
+        })?;
+        let shared = Shared {
+            issuer,
+            client_id: escape(client_id),
+            secret: escape(secret.trim()),
+            cache_time: auth.introspection_cache_time,
+            answers: Mutex::default(),
+            requests: Semaphore::new(MOST_REQUESTS),
+        };
+        Ok(Self {
+            shared: Arc::new(shared),
+            claims,
+        })
+    }
+
+    /// It shares this one's answers.
+    pub(super) fn with_rules(&self, claims: ClaimRules) -> Self {
+        Self {
+            claims,
+            shared: self.shared.clone(),
+        }
+    }
+}
+
+/// As in a form, which RFC 6749 asks of a client's name and password too.
+fn escape(text: &str) -> String {
+    utf8_percent_encode(text, ESCAPED).to_string()
+}
+
+impl Shared {
+    async fn active_claims(&self, token: &str) -> Result<Claims, Rejection> {
+        let digest = Sha256::digest(token).into();
+        if let Some((_, claims)) = lock(&self.answers)
+            .get(&digest)
+            .filter(|(at, _)| at.elapsed() < self.cache_time)
+        {
+            return Ok(claims.clone());
+        }
+        let mut claims = self
+            .issuer
+            .in_time(self.ask(token))
+            .await
+            .map_err(Rejection::unavailable)?;
+        if claims.remove("active") != Some(Value::Bool(true)) {
+            return Err(Rejection::invalid(
+                "the issuer says that the token is not active",
+            ));
+        }
+        let mut answers = lock(&self.answers);
+        if answers.len() >= MOST_KEPT {
+            answers.drain(..MOST_KEPT / 2);
+        }
+        answers.insert(digest, (Instant::now(), claims.clone()));
+        Ok(claims)
+    }
+
+    async fn ask(&self, token: &str) -> Result<Claims, String> {
+        let (_turn, issuer) = (self.requests.acquire().await, &self.issuer);
+        let url = issuer.endpoint(&*issuer.metadata().await?, "introspection_endpoint")?;
+        let request = (issuer.client.post(url.clone()))
+            .basic_auth(&self.client_id, Some(&self.secret))
+            .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
+            .body(format!(
+                "token={}&token_type_hint=access_token",
+                escape(token)
+            ));
+        let answer = issuer
+            .send(request)
+            .await
+            .map_err(|cause| format!("{url}: {cause}"))?;
+        serde_json::from_slice(&answer)
+            .map_err(|_| format!("{url}: the answer is not a JSON object"))
+    }
+}
+
+impl Verifier for Introspector {
+    async fn verify(&self, token: &str) -> Result<Principal, Rejection> {
+        if token.len() > LONGEST_TOKEN {
+            return Err(Rejection::invalid("the token is too long"));
+        }
+        let mut claims = self.shared.active_claims(token).await?;
+        if claims
+            .get("exp")
+            .and_then(Value::as_f64)
+            .is_some_and(|expiry| expiry * 1000.0 <= unix_millis() as f64)
+        {
+            return Err(Rejection::invalid("the token has expired"));
+        }
+        let kind = claims
+            .get("token_type")
+            .and_then(Value::as_str)
+            .unwrap_or("bearer");
+        if !["bearer", "access_token"].contains(&&*kind.to_ascii_lowercase()) {
+            return Err(Rejection::invalid("the token is not a bearer access token"));
+        }
+        // The answer need not name the issuer that gave it.
+        claims
+            .entry("iss")
+            .or_insert_with(|| self.claims.issuer.as_str().into());
+        self.claims.principal(claims)
+    }
+}

@@ -1,0 +1,28 @@
+//! Settings of the trace.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::units;
+
+/// A record of every message in both directions, as JSON lines.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The file to append to. Default: none.
+    pub file: Option<PathBuf>,
+    /// The size of the file, in bytes, at which nothing more is recorded. Default: 64 MiB.
+    #[serde(with = "units::size")]
+    pub size: usize,
+}
+
+impl Default for Trace {
+    fn default() -> Self {
+        Self {
+            file: None,
+            size: 64 << 20,
+        }
+    }
+}
