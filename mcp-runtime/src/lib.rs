@@ -25,7 +25,7 @@
 //! | Return more than a value | [`Content`], [`ToolResult`], [`Error`] |
 //! | Change a running server | [`ServerHandle`], [`Tool`], [`Resource`], [`Prompt`] |
 //!
-//! The features `http` and `cli` are on by default. The others are `auth`, `tasks`, `redis`, `otel`,
+//! The features `http` and `cli` are on by default. The others are `apps`, `skills`, `bundle`, `auth`, `tasks`, `redis`, `otel`,
 //! `code-mode`, `ecma-patterns`, `testing`, and `main`, which is [`#[main]`](macro@main) without `cli`'s
 //! commands and settings files. The manual is the repository's `docs` folder.
 
@@ -33,6 +33,7 @@
 // The core has slots that only features use, so unused code is looked for with all of them on.
 #![cfg_attr(
     not(all(
+        feature = "apps",
         feature = "auth",
         feature = "code-mode",
         feature = "otel",
@@ -67,6 +68,8 @@ mod trace;
 mod transport;
 mod values;
 
+#[cfg(feature = "apps")]
+pub use crate::features::apps;
 #[cfg(feature = "auth")]
 pub use crate::features::auth;
 #[cfg(feature = "code-mode")]
@@ -77,14 +80,14 @@ pub use mcp_runtime_macros::{main, prompt, resource, service, tool, uri};
 
 pub use crate::catalogue::ServerHandle;
 pub use crate::client::LocalClient;
-pub use crate::context::{Context, FromContext, Principal, State};
-pub use crate::dispatch::Stop;
+pub use crate::context::{CallerInfo, Context, FromContext, Principal, State};
+pub use crate::dispatch::{Extension, Stop};
 pub use crate::error::{Error, ErrorKind};
 #[cfg(feature = "cli")]
 pub use crate::features::cli::Cli;
 pub use crate::handler::{
-    Call, CallKind, IntoPrompt, IntoResource, IntoTool, Next, Outcome, Prompt, Resource, Tool,
-    ToolInfo, Verdict,
+    Call, CallKind, IntoPrompt, IntoResource, IntoTool, ItemInfo, Next, Outcome, Prompt, Resource,
+    Tool, ToolInfo, Verdict,
 };
 pub use crate::protocol::capabilities::Capability;
 pub use crate::protocol::content::{Audio, Content, Image};

@@ -72,6 +72,13 @@ fn is_token(text: &str) -> bool {
             .all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
 }
 
+/// Checks the name of a toolset, which is written in URLs, headers and lists with commas.
+pub fn toolset(name: &str) -> Result<(), String> {
+    tool(name).map_err(|_| {
+        "a toolset's name is 1 to 128 ASCII letters, digits, `_`, `-` or `.`".to_owned()
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::{header, label, mime_type, scopes, tool};

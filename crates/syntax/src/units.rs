@@ -56,6 +56,15 @@ fn sum(text: &str, units: &[(&str, f64)]) -> Option<u64> {
     total.map(|total: f64| total.round() as u64)
 }
 
+/// Checks a budget for results. A smaller one could hold little but the note that it was cut.
+pub fn result_size(bytes: usize) -> Result<usize, &'static str> {
+    if bytes < 512 {
+        Err("must be at least 512B")
+    } else {
+        Ok(bytes)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Duration, duration, size};

@@ -10,7 +10,7 @@ use chrono::NaiveDate;
 use mcp_runtime::prelude::*;
 use mcp_runtime::{Error, ErrorKind};
 
-pub use crate::model::{Delivery, DeliveryLine, StockError, StockLevel, Zone, ZoneInfo};
+pub use crate::model::{Delivery, DeliveryLine, StockError, StockLevel, StockRow, Zone, ZoneInfo};
 pub use crate::store::Store;
 
 /// The largest correction that needs no supervisor.
@@ -82,6 +82,16 @@ impl Stock {
             server.resource_updated(article_uri(sku));
         }
         Ok(delivery)
+    }
+
+    /// List the stock of every article in every zone.
+    #[tool(title = "Stock", read_only, open_world = false, view)]
+    async fn list_stock(
+        &self,
+        /// List this zone only.
+        zone: Option<Zone>,
+    ) -> Result<Vec<StockRow>, StockError> {
+        self.store.rows(zone).await
     }
 
     /// The warehouse zones and their capacities.

@@ -35,6 +35,14 @@ pub struct StockLevel {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
+pub struct StockRow {
+    pub sku: String,
+    pub zone: String,
+    /// Units in stock.
+    pub quantity: i64,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ZoneInfo {
     pub zone: String,
     /// The units that it is planned for.

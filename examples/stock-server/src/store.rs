@@ -11,7 +11,7 @@ use tokio_rusqlite::rusqlite::{
     Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior,
 };
 
-use crate::{Delivery, DeliveryLine, StockError, StockLevel, Zone, ZoneInfo, schema};
+use crate::{Delivery, DeliveryLine, StockError, StockLevel, StockRow, Zone, ZoneInfo, schema};
 
 /// How long a write keeps trying while another process holds the file.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -105,6 +105,15 @@ impl Store {
             })
         })
         .await
+    }
+
+    pub async fn rows(&self, zone: Option<Zone>) -> Result<Vec<StockRow>, StockError> {
+        self.read(move |db| {
+        let mut query = db.prepare_cached("SELECT sku, zone, quantity FROM stock WHERE ?1 IS NULL OR zone = ?1 ORDER BY sku, zone")?;
+        let rows = query.query_map([zone.map(Zone::code)], |row| Ok(StockRow { sku: row.get(0)?, zone: row.get(1)?, quantity: row.get(2)? }))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    })
+    .await
     }
 
     pub async fn zones(&self) -> Result<Vec<ZoneInfo>, StockError> {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use mcp_runtime_syntax::{names, uri_template};
+use mcp_runtime_syntax::{names, units, uri_template};
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Expr, LitStr};
 
-use super::list::{List, Value, one_or_many, string_literal};
+use super::list::{Entry, List, Value, one_or_many, string_literal};
 use super::param::Bound;
 use super::placeholders;
 use super::shared::SharedOptions;
@@ -44,6 +44,14 @@ pub(crate) struct Task {
     pub(crate) deferred: bool,
 }
 
+pub(crate) struct View {
+    pub(crate) key: Ident,
+    /// `None` for the built-in page.
+    pub(crate) html: Option<Box<Expr>>,
+    /// Origins, each with its key in the content security policy.
+    pub(crate) origins: Vec<(&'static str, Expr)>,
+}
+
 /// Only options that were understood are set; the others have been reported.
 #[derive(Default)]
 pub(crate) struct HandlerOptions {
@@ -60,6 +68,9 @@ pub(crate) struct HandlerOptions {
     /// The message, and the names of its placeholders.
     pub(crate) confirm: Option<(LitStr, Vec<String>)>,
     pub(crate) task: Option<Task>,
+    pub(crate) result_size: Option<usize>,
+    pub(crate) view: Option<View>,
+    pub(crate) app_only: Option<Ident>,
 
     /// The URI or template, and the names of its variables.
     pub(crate) uri: Option<(LitStr, Vec<String>)>,
@@ -106,6 +117,11 @@ impl HandlerOptions {
         self.guard = list.expr("guard", "self.within_limit(delta)");
         self.confirm = list.checked("confirm", "Delete {path}?", placeholders::parse);
         self.task = task(list);
+        self.result_size = list
+            .checked("result_size", "16KiB", result_size)
+            .map(|(_, bytes)| bytes);
+        self.view = view(list);
+        self.app_only = list.flag("app_only");
     }
 
     fn read_resource(&mut self, list: &mut List, at: Span) {
@@ -163,6 +179,59 @@ fn task(list: &mut List) -> Option<Task> {
         required,
         deferred: deferred.is_some(),
     })
+}
+
+fn result_size(text: &str) -> Result<usize, String> {
+    let bytes = units::size(text).ok_or_else(|| {
+        format!("{text:?} is not a size; write a number and a unit, as in \"16KiB\"")
+    })?;
+    units::result_size(bytes).map_err(|why| format!("`result_size` {why}"))
+}
+
+fn view(list: &mut List) -> Option<View> {
+    let (view, mut origins) = (list.take("view"), Vec::new());
+    for (option, key) in [
+        ("view_connect", "connectDomains"),
+        ("view_resources", "resourceDomains"),
+        ("view_frames", "frameDomains"),
+    ] {
+        let Some(value) = list.expr(option, "[\"https://example.com\"]") else {
+            continue;
+        };
+        if !matches!(
+            &view,
+            Some(Entry {
+                value: Value::Given(_),
+                ..
+            })
+        ) {
+            list.errors.at(
+                &value,
+                format!(
+                    "`{option}` is for a page of your own; add `view = include_str!(\"page.html\")`"
+                ),
+            );
+        }
+        origins.extend(
+            one_or_many(&value)
+                .into_iter()
+                .map(|origin| (key, origin.clone())),
+        );
+    }
+    let Entry { key, value } = view?;
+    let html = match value {
+        Value::Absent => None,
+        Value::Given(html)
+            if string_literal(&html).is_none_or(|text| text.value().contains('<')) =>
+        {
+            Some(html)
+        }
+        _ => {
+            list.errors.at(key, "write `view` alone, or give it the page's HTML, as in `view = include_str!(\"page.html\")`");
+            return None;
+        }
+    };
+    Some(View { key, html, origins })
 }
 
 fn priority(list: &mut List) -> Option<f64> {

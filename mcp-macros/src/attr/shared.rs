@@ -15,6 +15,7 @@ pub(crate) struct SharedOptions {
     pub(crate) icon: Option<Expr>,
     /// A caller needs them all.
     pub(crate) scopes: Vec<Expr>,
+    pub(crate) toolset: Option<Expr>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) hints: Vec<(Ident, bool)>,
 }
@@ -24,6 +25,7 @@ impl SharedOptions {
         Self {
             icon: list.expr("icon", "\"https://example.com/icon.png\""),
             scopes: Vec::from_iter(list.text_or_constant("scope", "stock:write", names::scopes)),
+            toolset: list.text_or_constant("toolset", "orders", names::toolset),
             timeout: timeout(list),
             hints: HINTS
                 .into_iter()
@@ -45,6 +47,7 @@ impl SharedOptions {
     pub(crate) fn inherit(&mut self, block: &Self, has_hints: bool) {
         self.icon = self.icon.take().or_else(|| block.icon.clone());
         self.scopes.splice(..0, block.scopes.iter().cloned());
+        self.toolset = self.toolset.take().or_else(|| block.toolset.clone());
         self.timeout = self.timeout.or(block.timeout);
         for (hint, on) in block.hints.iter().filter(|_| has_hints) {
             let is_contradicted = [["read_only", "destructive"], ["destructive", "read_only"]]

@@ -54,6 +54,20 @@ fn options(handler: &Handler, scope: Scope) -> TokenStream {
     chain.set("icon", options.shared.icon.as_ref());
     chain.set("meta", options.meta.as_ref());
     chain.all("scope", &options.shared.scopes);
+    chain.set("toolset", options.shared.toolset.as_ref());
+    chain.set(
+        "result_size",
+        options.result_size.map(Literal::usize_unsuffixed),
+    );
+    let apps = |key: &Ident| quote_spanned!(key.span()=> __mcp::Apps);
+    chain.set("app_only", options.app_only.as_ref().map(apps));
+    if let Some(view) = &options.view {
+        chain.set("view", Some(apps(&view.key)));
+        chain.set("view_html", view.html.as_ref());
+        for (key, origin) in &view.origins {
+            chain.set("view_origin", Some(quote!((#key, #origin))));
+        }
+    }
     chain.set("timeout_ms", options.shared.timeout.map(milliseconds));
     for (hint, on) in &options.shared.hints {
         chain.set(&hint.to_string(), Some(on));

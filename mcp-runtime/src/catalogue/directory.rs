@@ -1,17 +1,26 @@
 //! Finds the item that a request names, and chooses the items that a caller sees.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use mcp_runtime_syntax::nearest;
 use mcp_runtime_syntax::uri_template::normalize;
 use serde_json::{Map, Value};
 
+use super::visibility::{Visibility, name_the_valid, unknown_toolset};
 use super::{Catalogue, Entry, ItemMap, ServerHandle};
 use crate::context::Caller;
+use crate::handler::{Filter, Item};
 use crate::protocol::capabilities::ServerCapabilities;
+use crate::protocol::narrowing::Narrowing;
+use crate::protocol::result::Caching;
 use crate::protocol::rpc_error;
 use crate::support::excerpt;
-use crate::{CallKind, Error};
+use crate::{CallKind, Error, Settings};
+
+pub(crate) const READ_MORE: &str = "read_more";
+/// With a tool's name, the URI of its view.
+pub(crate) const VIEW_PREFIX: &str = "ui://view/";
 
 /// Shows clients other tools than those of the catalogue.
 pub(crate) trait ToolView: Send + Sync {
@@ -25,8 +34,10 @@ pub(crate) trait ToolView: Send + Sync {
 pub(crate) struct Directory {
     handle: ServerHandle,
     tool_view: Option<Box<dyn ToolView>>,
-    /// Lists items even to a caller who lacks their scope.
-    list_forbidden: bool,
+    settings: Arc<Settings>,
+    visibility: Visibility,
+    /// Served only while some tool has a budget for its results.
+    pub read_more: OnceLock<Arc<Entry>>,
 }
 
 /// A resource, and the values of its template's variables.
@@ -36,13 +47,17 @@ impl Directory {
     pub(crate) fn new(
         handle: ServerHandle,
         tool_view: Option<Box<dyn ToolView>>,
-        list_forbidden: bool,
-    ) -> Self {
-        Self {
+        settings: &Arc<Settings>,
+        filters: Vec<Filter>,
+    ) -> Result<Self, Error> {
+        let visibility = Visibility::new(settings, filters, &handle.catalogue().toolsets)?;
+        Ok(Self {
             handle,
             tool_view,
-            list_forbidden,
-        }
+            settings: settings.clone(),
+            visibility,
+            read_more: OnceLock::new(),
+        })
     }
 
     pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
@@ -53,13 +68,82 @@ impl Directory {
         self.handle.read(|catalogue| catalogue.capabilities)
     }
 
-    pub(crate) fn is_listed(&self, entry: &Entry, caller: &Caller) -> bool {
-        self.list_forbidden || caller.may_use(entry.item.scope())
+    /// Adds what the caller's URL and headers ask for to its narrowing.
+    pub(crate) fn narrow(&self, caller: &mut Caller) -> Result<(), Error> {
+        let Some(http) = &caller.http else {
+            return Ok(());
+        };
+        let has_toolsets = self.handle.read(|catalogue| !catalogue.toolsets.is_empty());
+        let asked = Narrowing::read(http.uri.query(), &http.headers, has_toolsets)
+            .map_err(rpc_error::invalid_params)?;
+        let Some(mut asked) = asked else {
+            return Ok(());
+        };
+        let catalogue = self.catalogue();
+        if let Some(name) = unknown_toolset(&mut asked, &catalogue.toolsets) {
+            let seen = catalogue
+                .items()
+                .filter(|item| self.shows(item, caller))
+                .filter_map(|item| item.toolset.as_ref());
+            return Err(rpc_error::invalid_params(name_the_valid(
+                &name,
+                indexmap::IndexSet::<_>::from_iter(seen).into_iter(),
+            )));
+        }
+        Arc::make_mut(caller.narrowing.get_or_insert_default()).add(&asked);
+        Ok(())
+    }
+
+    /// Whether the item exists for this caller, who may yet lack its scope.
+    pub(crate) fn serves(&self, item: &Item, caller: &Caller) -> bool {
+        self.visibility.serves(item, caller)
+    }
+
+    pub(crate) fn is_filtered(&self, item: &Item) -> bool {
+        self.visibility.is_filtered(item)
+    }
+
+    /// Whether the item is in this caller's lists.
+    pub(crate) fn shows(&self, item: &Item, caller: &Caller) -> bool {
+        (self.settings.auth.list_forbidden || caller.may_use(item.scope()))
+            && (caller.has_apps || !item.is_app_only())
+            && self.serves(item, caller)
+    }
+
+    /// How a list may be kept. `is_by_capability` says that it depends on what the client can do.
+    pub(crate) fn caching(&self, caller: &Caller, is_by_capability: bool) -> Caching {
+        let is_by_request = is_by_capability
+            || caller
+                .narrowing
+                .as_ref()
+                .is_some_and(|asked| asked.by_header)
+            || self.catalogue().items().any(|item| self.is_filtered(item));
+        let is_narrowed = is_by_request
+            || caller.narrowing.is_some()
+            || self.visibility.server != Narrowing::default();
+        Caching {
+            ttl: if is_by_request {
+                Duration::ZERO
+            } else {
+                self.settings.list_ttl
+            },
+            public: caller.principal.is_none() && !is_narrowed,
+        }
+    }
+
+    /// Whether any tool's results may be cut.
+    pub(crate) fn has_result_size(&self) -> bool {
+        self.settings.limits.result_size.is_some()
+            || self.handle.read(|catalogue| catalogue.has_result_size)
+    }
+
+    fn read_more(&self) -> Option<&Arc<Entry>> {
+        self.read_more.get().filter(|_| self.has_result_size())
     }
 
     /// The entries of `map` that this caller sees.
     pub(crate) fn listed(&self, map: &ItemMap, caller: &Caller) -> Vec<Arc<Entry>> {
-        let listed = map.values().filter(|entry| self.is_listed(entry, caller));
+        let listed = map.values().filter(|entry| self.shows(&entry.item, caller));
         listed.cloned().collect()
     }
 
@@ -68,10 +152,19 @@ impl Directory {
         if let Some(view) = &self.tool_view {
             view.list(&mut tools, caller);
         }
+        if let Some(read_more) = self.read_more() {
+            tools.retain(|tool| tool.item.name() != READ_MORE);
+            tools.push(read_more.clone());
+        }
         tools
     }
 
     pub(crate) fn find_tool(&self, name: &str, caller: &Caller) -> Result<Arc<Entry>, Error> {
+        if name == READ_MORE
+            && let Some(read_more) = self.read_more()
+        {
+            return Ok(read_more.clone());
+        }
         match self.tool_view.as_ref().and_then(|view| view.find(name)) {
             Some(tool) => Ok(tool),
             None => self.find_named(CallKind::Tool, |catalogue| &catalogue.tools, name, caller),
@@ -87,7 +180,27 @@ impl Directory {
         )
     }
 
-    pub(crate) fn find_resource(&self, uri: &str) -> Result<ResourceMatch, Error> {
+    pub(crate) fn find_resource(&self, uri: &str, caller: &Caller) -> Result<ResourceMatch, Error> {
+        let catalogue = self.catalogue();
+        let tool = uri
+            .strip_prefix(VIEW_PREFIX)
+            .and_then(|name| catalogue.tools.get(name));
+        if let Some(page) = tool
+            .filter(|tool| self.serves(&tool.item, caller))
+            .and_then(|tool| tool.view.clone())
+        {
+            return Ok((page, Map::new()));
+        }
+        let found = self.match_resource(uri)?;
+        if self.serves(&found.0.item, caller) {
+            Ok(found)
+        } else {
+            Err(rpc_error::resource_not_found(uri))
+        }
+    }
+
+    /// The resource at this URI, whoever asks.
+    pub(crate) fn match_resource(&self, uri: &str) -> Result<ResourceMatch, Error> {
         let catalogue = self.catalogue();
         if let Some(fixed) = catalogue.resources.get(&*normalize(uri)) {
             return Ok((fixed.clone(), Map::new()));
@@ -113,16 +226,24 @@ impl Directory {
             CallKind::Tool => catalogue.tool(name).cloned(),
             _ => map(catalogue).get(name).cloned(),
         });
-        found.ok_or_else(|| {
-            // The hint must not give away an item that the caller cannot see.
-            let (listed, name) = (self.listed(map(&self.catalogue()), caller), excerpt(name));
-            let near = nearest(&name, listed.iter().map(|entry| entry.item.name()));
-            let hint = near.map(|near| format!(", did you mean `{near}`?"));
-            rpc_error::invalid_params(format_args!(
-                "unknown {} `{name}`{}",
-                kind.noun(),
-                hint.unwrap_or_default()
-            ))
-        })
+        found
+            .filter(|entry| self.serves(&entry.item, caller))
+            .ok_or_else(|| {
+                // The hint must not give away an item that the caller cannot see.
+                let (listed, name) = (self.listed(map(&self.catalogue()), caller), excerpt(name));
+                let near = nearest(
+                    &name,
+                    listed
+                        .iter()
+                        .filter(|entry| !entry.item.is_app_only())
+                        .map(|entry| entry.item.name()),
+                );
+                let hint = near.map(|near| format!(", did you mean `{near}`?"));
+                rpc_error::invalid_params(format_args!(
+                    "unknown {} `{name}`{}",
+                    kind.noun(),
+                    hint.unwrap_or_default()
+                ))
+            })
     }
 }

@@ -1,6 +1,7 @@
 //! An item that has been checked, with all that can be worked out once for its calls and listings.
 
 use std::borrow::Cow;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use mcp_runtime_schema::{self as schema, Validator};
@@ -24,13 +25,28 @@ pub(crate) struct Entry {
     pub mirrored: Vec<Mirrored>,
     /// A tool's output schema is not an object's, so older revisions get `{"result": …}`.
     pub wraps_result: bool,
+    /// The resource that holds a tool's page.
+    pub view: Option<Arc<Entry>>,
+    /// It has been said that this tool's results are large.
+    pub has_warned_of_size: AtomicBool,
+    budgeted: OnceLock<Option<Box<Budgeted>>>,
     pub pacer: Pacer,
     info: OnceLock<Arc<ToolInfo>>,
     /// Set for a resource whose URI has variables.
     pub template: Option<UriTemplate>,
     /// `None` if there is no output schema, or none that can be enforced.
     output_validator: OnceLock<Option<Validator>>,
-    listings: [OnceLock<String>; Revision::ALL.len()],
+    /// Without a budget for results, and with one.
+    listings: [[OnceLock<String>; Revision::ALL.len()]; 2],
+}
+
+/// A tool's output schema when its results may be cut.
+pub(crate) struct Budgeted {
+    pub schema: Value,
+    /// Results are sent as `{"result": …}` in every revision.
+    pub is_wrapped: bool,
+    /// `None` if the schema cannot be enforced.
+    pub validator: Option<Validator>,
 }
 
 impl Entry {
@@ -60,6 +76,21 @@ impl Entry {
         {
             return Err("a scope is printable ASCII without `\"` or `\\`".to_owned());
         }
+        item.toolset.as_deref().map_or(Ok(()), names::toolset)?;
+        if let Some(Err(why)) = item
+            .tool
+            .result_size
+            .or(item.inherited.result_size)
+            .map(mcp_runtime_syntax::units::result_size)
+        {
+            return Err(format!("result_size {why}"));
+        }
+        let page = item
+            .tool
+            .app
+            .as_ref()
+            .map(|app| app.prepare)
+            .map_or(Ok(None), |prepare| prepare(&mut item))?;
         let (mut mirrored, mut template) = (Vec::new(), None);
         match item.kind {
             CallKind::Tool => {
@@ -88,6 +119,9 @@ impl Entry {
             validator: Validator::new(&item.schema)?
                 .with_probe(item.source.as_ref().map(|source| source.probe.clone())),
             output_validator: OnceLock::new(),
+            view: page.map(Self::check).transpose()?.map(Arc::new),
+            has_warned_of_size: AtomicBool::new(false),
+            budgeted: OnceLock::new(),
             pacer: Pacer::default(),
             info: OnceLock::new(),
             wraps_result: output.is_some_and(|output| !schema::is_object(output)),
@@ -98,13 +132,34 @@ impl Entry {
         })
     }
 
+    /// `None` if the tool has no output schema.
+    pub(crate) fn budgeted(&self) -> Option<&Budgeted> {
+        let work_out = || {
+            let (schema, is_wrapped) =
+                schema::cut::with_more(self.item.tool.output_schema.as_deref()?);
+            Some(Box::new(Budgeted {
+                validator: Validator::new(&schema).ok(),
+                schema,
+                is_wrapped,
+            }))
+        };
+        self.budgeted.get_or_init(work_out).as_deref()
+    }
+
     /// Tells an author why clients that check a successful result would reject this one.
-    pub(crate) fn mismatch(&self, structured: Option<RawJson<'_>>) -> Option<String> {
+    pub(crate) fn mismatch(
+        &self,
+        structured: Option<RawJson<'_>>,
+        has_budget: bool,
+    ) -> Option<String> {
         let output = self.item.tool.output_schema.as_deref()?;
-        let validator = self
-            .output_validator
-            .get_or_init(|| Validator::new(output).ok())
-            .as_ref()?;
+        let validator = if has_budget {
+            &self.budgeted()?.validator
+        } else {
+            self.output_validator
+                .get_or_init(|| Validator::new(output).ok())
+        };
+        let validator = validator.as_ref()?;
         let problems = match structured {
             Some(json) => validator.mismatch(json)?.to_string(),
             None => "it has no structured content".to_owned(),
@@ -122,12 +177,17 @@ impl Entry {
     }
 
     /// Its entry in a list, which is serialised once for each revision.
-    pub(crate) fn listing(&self, revision: Revision, style: SchemaStyle) -> RawJson<'_> {
-        let listing = &self.listings[revision as usize];
-        RawJson::trusted(listing.get_or_init(|| self.describe(revision, style)))
+    pub(crate) fn listing(
+        &self,
+        revision: Revision,
+        style: SchemaStyle,
+        has_budget: bool,
+    ) -> RawJson<'_> {
+        let listing = &self.listings[usize::from(has_budget)][revision as usize];
+        RawJson::trusted(listing.get_or_init(|| self.describe(revision, style, has_budget)))
     }
 
-    fn describe(&self, revision: Revision, style: SchemaStyle) -> String {
+    fn describe(&self, revision: Revision, style: SchemaStyle, has_budget: bool) -> String {
         let Item {
             label,
             tool,
@@ -136,7 +196,12 @@ impl Entry {
         } = &self.item;
         let bytes = match self.item.kind {
             CallKind::Tool => {
-                let (input, output) = (self.published_schema(style), tool.output_schema.as_deref());
+                let input = self.published_schema(style);
+                let output = if has_budget {
+                    self.budgeted().map(|it| &it.schema)
+                } else {
+                    tool.output_schema.as_deref()
+                };
                 listing::tool(label, &tool.hints, &input, output, revision)
             }
             CallKind::Resource => {

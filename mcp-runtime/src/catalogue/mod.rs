@@ -5,8 +5,9 @@ mod entry;
 mod handle;
 mod links;
 mod snapshot;
+mod visibility;
 
-pub(crate) use self::directory::{Directory, ToolView};
+pub(crate) use self::directory::{Directory, READ_MORE, ToolView, VIEW_PREFIX};
 pub(crate) use self::entry::Entry;
 pub use self::handle::ServerHandle;
 pub(crate) use self::snapshot::{Catalogue, ItemMap};

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use mcp_runtime_syntax::uri_template::normalize;
 
 use super::Entry;
@@ -25,6 +25,10 @@ pub(crate) struct Catalogue {
     pub prompts: ItemMap,
     /// Never shrinks, since a client learns it once.
     pub capabilities: ServerCapabilities,
+    /// Never shrinks either, so that a URL which names one goes on working.
+    pub toolsets: IndexSet<String>,
+    /// Some tool has had a budget of its own for its results.
+    pub has_result_size: bool,
     /// The functions that `server!` found, here or in a merged server.
     pub(super) scanned: Vec<TypeId>,
 }
@@ -64,6 +68,14 @@ impl Catalogue {
             CallKind::Prompt => &mut self.capabilities.prompts,
             CallKind::Resource => &mut self.capabilities.resources,
         } = true;
+        self.capabilities.resources |= entry.view.is_some();
+        self.toolsets.extend(item.toolset.clone());
+        self.has_result_size |= item.kind == CallKind::Tool
+            && item
+                .tool
+                .result_size
+                .or(item.inherited.result_size)
+                .is_some();
         self.aliases.extend(
             item.tool
                 .aliases

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::Host;
 use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer, ReplyKind};
-use crate::protocol::capabilities::TASKS_EXTENSION;
+use crate::protocol::capabilities::{APPS_EXTENSION, TASKS_EXTENSION, VIEW_MIME_TYPE};
 use crate::protocol::client_info::CLIENT_INFO_KEY;
 use crate::protocol::envelope::{CAPABILITIES_KEY, LOG_LEVEL_KEY, VERSION_KEY};
 use crate::protocol::json::{self, Object, RawJson};
@@ -37,8 +37,13 @@ impl Profile {
                 Capability::Sampling => &mut declared["sampling"],
                 Capability::Roots => &mut declared["roots"],
                 Capability::Tasks => &mut declared["extensions"][TASKS_EXTENSION],
+                Capability::Apps => &mut declared["extensions"][APPS_EXTENSION],
             };
-            *slot = json!({});
+            *slot = if *capability == Capability::Apps {
+                json!({"mimeTypes": [VIEW_MIME_TYPE]})
+            } else {
+                json!({})
+            };
         }
         declared
     }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::connection::{Connection, parse, read_error};
+use crate::catalogue::Entry;
 use crate::protocol::json::RawJson;
 use crate::protocol::rpc_error::METHOD_NOT_FOUND;
 use crate::protocol::shared::SharedJson;
@@ -34,16 +35,28 @@ impl Connection {
             && result.raw().member("isError") != Some(RawJson::trusted("true"));
         let mismatch = tool.filter(|_| is_checked).and_then(|tool| {
             let structured = result.raw().member("structuredContent");
-            let is_wrapped = tool.wraps_result && !revision.is_stateless();
-            tool.mismatch(structured.and_then(|json| {
-                if is_wrapped {
-                    json.member("result")
-                } else {
-                    Some(json)
-                }
-            }))
+            let has_budget = self.has_budget(&tool);
+            let is_wrapped = tool.wraps_result && !revision.is_stateless() && !has_budget;
+            tool.mismatch(
+                structured.and_then(|json| {
+                    if is_wrapped {
+                        json.member("result")
+                    } else {
+                        Some(json)
+                    }
+                }),
+                has_budget,
+            )
         });
         Ok((result, mismatch))
+    }
+
+    pub(crate) fn has_budget(&self, tool: &Entry) -> bool {
+        !self.profile.caller.takes_whole_results
+            && tool
+                .item
+                .result_size(&self.dispatcher.settings().limits)
+                .is_some()
     }
 
     pub(super) async fn call_unchecked(

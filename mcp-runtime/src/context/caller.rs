@@ -2,12 +2,13 @@
 
 use indexmap::IndexSet;
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde_json::{Map, Value};
 
 use crate::Error;
 use crate::limits::CallerId;
+use crate::protocol::narrowing::Narrowing;
 use crate::protocol::rpc_error;
 
 /// An authenticated caller.
@@ -89,10 +90,48 @@ pub(crate) struct Caller {
     /// A trusted proxy gave the address.
     pub is_forwarded: bool,
     pub http: Option<Arc<HttpRequest>>,
+    /// What it has asked to be left out.
+    pub narrowing: Option<Arc<Narrowing>>,
+    /// It can draw views.
+    pub has_apps: bool,
+    /// No model reads its results, so no budget applies to them.
+    pub takes_whole_results: bool,
+}
+
+/// Who is asking, as [`Server::filter`](crate::Server::filter) sees them.
+#[derive(Clone, Copy)]
+pub struct CallerInfo<'a>(pub(crate) &'a Caller);
+
+impl<'a> CallerInfo<'a> {
+    /// As [`Context::principal`](crate::Context::principal).
+    pub fn principal(self) -> Option<&'a Principal> {
+        self.0.principal.as_deref()
+    }
+
+    /// As [`Context::headers`](crate::Context::headers).
+    pub fn headers(self) -> &'a http::HeaderMap {
+        static NONE: LazyLock<http::HeaderMap> = LazyLock::new(http::HeaderMap::new);
+        self.0.http.as_ref().map_or(&NONE, |http| &http.headers)
+    }
+
+    /// As [`Context::extension`](crate::Context::extension).
+    pub fn extension<T: Send + Sync + 'static>(self) -> Option<&'a T> {
+        self.0.http.as_ref()?.extensions.get()
+    }
+}
+
+impl std::fmt::Debug for CallerInfo<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_tuple("CallerInfo")
+            .field(&self.0.subject())
+            .finish()
+    }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct HttpRequest {
+    pub uri: http::Uri,
     pub headers: http::HeaderMap,
     pub extensions: http::Extensions,
     /// Streamable HTTP, whose headers mirror the body, and not the legacy transport.

@@ -10,7 +10,7 @@ mod type_map;
 
 use std::fmt;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::task::Poll;
 
 use http::HeaderMap;
@@ -18,8 +18,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub(crate) use self::ask::ExplicitConfirmation;
-pub use self::caller::Principal;
 pub(crate) use self::caller::{Caller, HttpRequest};
+pub use self::caller::{CallerInfo, Principal};
 pub(crate) use self::child::RoundHold;
 pub use self::inject::{FromContext, State};
 use self::rounds::Rounds;
@@ -171,11 +171,7 @@ impl Context {
     /// The HTTP request's headers, or none on stdio. When authorization is on, `Authorization` has
     /// been removed, so that the token cannot be passed on by mistake.
     pub fn headers(&self) -> &HeaderMap {
-        static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
-        self.caller()
-            .http
-            .as_ref()
-            .map_or(&NONE, |http| &http.headers)
+        CallerInfo(self.caller()).headers()
     }
 
     /// A value that the surrounding application put in the HTTP request's extensions.
@@ -203,6 +199,23 @@ impl Context {
     /// The version that the client gives.
     pub fn client_version(&self) -> Option<&str> {
         self.client().version.as_deref()
+    }
+
+    /// The settings with which the client declared this [`Extension`](crate::Extension), if it did.
+    pub fn client_extension(&self, id: &str) -> Option<Value> {
+        let settings = if self.revision().is_stateless() {
+            self.param(&["_meta", envelope::CAPABILITIES_KEY, "extensions", id])?
+        } else {
+            self.session()?
+                .client()?
+                .extensions
+                .iter()
+                .find(|(name, _)| name == id)?
+                .1
+                .raw()
+        };
+        crate::protocol::json::check_tree_size(settings).ok()?;
+        serde_json::from_str(settings.as_str()).ok()
     }
 
     fn client(&self) -> &ClientInfo {

@@ -88,7 +88,7 @@ fn find(
         }
     };
     let listed = entry
-        .filter(|entry| directory.is_listed(entry, caller))
+        .filter(|entry| directory.shows(&entry.item, caller))
         .cloned();
     listed.ok_or_else(|| {
         rpc_error::invalid_params(format_args!("unknown {noun} `{}`", excerpt(name)))

@@ -1,9 +1,10 @@
 //! What a dispatcher is made from.
 
 use super::application::Hooks;
+use super::extension::Extension;
 use super::slots::Slots;
 use crate::context::TypeMap;
-use crate::handler::Middleware;
+use crate::handler::{Filter, Middleware};
 use crate::protocol::listing::Label;
 use crate::{ServerHandle, Settings};
 
@@ -15,6 +16,8 @@ pub(crate) struct ServerConfig {
     pub states: TypeMap,
     /// Outermost first.
     pub middleware: Vec<Middleware>,
+    pub filters: Vec<Filter>,
+    pub extensions: Vec<Extension>,
     pub hooks: Hooks,
     pub slots: Slots,
 }

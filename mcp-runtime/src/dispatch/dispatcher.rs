@@ -9,7 +9,9 @@ use super::application::Application;
 use super::call::CallRunner;
 use super::config::ServerConfig;
 use super::exchange::Exchange;
+use super::extension::Methods;
 use super::lifecycle::{self, Lifecycle};
+use super::results::Results;
 
 use super::lists::Lists;
 
@@ -30,7 +32,7 @@ use crate::protocol::shared::{SharedJson, SharedStr};
 use crate::session::Notifier;
 use crate::support::excerpt;
 use crate::trace::{Tap, Trace};
-use crate::{CallKind, Context, Error, Settings};
+use crate::{CallKind, Capability, Context, Error, Settings};
 
 /// What a request in flight takes from the memory budget, besides its text.
 const REQUEST_SIZE: usize = 2048;
@@ -53,6 +55,7 @@ pub(crate) struct Dispatcher {
     lifecycle: Lifecycle,
     subscriptions: Subscriptions,
     extensions: Vec<Box<dyn ProtocolExtension>>,
+    methods: Methods,
     application: Application,
     shutdown_hooks: Vec<ShutdownHook>,
     trace: Option<Arc<Trace>>,
@@ -66,6 +69,8 @@ impl Dispatcher {
             handle,
             mut states,
             middleware,
+            filters,
+            extensions,
             hooks,
             slots,
         } = config;
@@ -76,11 +81,10 @@ impl Dispatcher {
         handle.start(&states)?;
 
         let (settings, notifier) = (Arc::new(settings), handle.notifier().clone());
-        let directory = Arc::new(Directory::new(
-            handle,
-            slots.tool_view,
-            settings.auth.list_forbidden,
-        ));
+        let budget = Budget::new(settings.memory());
+        let directory = Arc::new(Directory::new(handle, slots.tool_view, &settings, filters)?);
+        let results = Results::new(&settings, &directory, slots.results)?;
+        states.insert(directory.clone());
         let rate = settings.limits.calls_per_second.map(|rate| {
             if rate == 0 {
                 0
@@ -96,18 +100,20 @@ impl Dispatcher {
             middleware,
             slots.observers,
             slots.tasks,
+            results,
         )?;
         // So that a handler can make calls of its own.
         states.insert(calls.clone());
         let extension_ids = slots.extensions.iter().map(|extension| extension.id());
         Ok(Arc::new(Self {
             server_info: (&json!({"name": settings.name, "version": settings.version})).into(),
-            lifecycle: Lifecycle::new(identity, &settings, extension_ids.collect()),
+            lifecycle: Lifecycle::new(identity, &settings, extension_ids.collect(), &extensions),
+            methods: Methods::new(extensions, &calls)?,
             lists: Lists::new(&settings, &directory, &calls),
             trace: Trace::start(&settings)?,
             application: Application::start(hooks)?,
             states: Arc::new(states),
-            budget: Budget::new(settings.memory()),
+            budget,
             rates: RateLimiter::new(rate),
             extensions: slots.extensions,
             shutdown_hooks: slots.shutdown,
@@ -177,7 +183,7 @@ impl Dispatcher {
     fn receive_text(
         &self,
         message: &SharedStr,
-        peer: Peer,
+        mut peer: Peer,
         caller: CallerId,
         in_batch: bool,
     ) -> Exchange {
@@ -228,6 +234,10 @@ impl Dispatcher {
             Ok(negotiated) => negotiated,
             Err(error) => return refuse(&peer, Some(request.id), error),
         };
+        peer.caller.has_apps = negotiated.capabilities.has(Capability::Apps);
+        if let Err(error) = self.narrow(&mut peer.caller) {
+            return refuse(&peer, Some(request.id), error);
+        }
         // A handler's arguments are a second copy of the text.
         let charge = self.account(caller).try_charge(
             REQUEST_SIZE + 2 * message.len(),
@@ -295,11 +305,17 @@ impl Dispatcher {
 
     fn route_to_extension(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
         let method = &incoming.request.method;
+        let incoming = if self.methods.has(method) {
+            incoming.without_questions()
+        } else {
+            incoming
+        };
         let (context, responder) = incoming.into_context()?;
         let work = self
             .extensions
             .iter()
             .find_map(|extension| extension.serve(method, &context));
+        let work = work.or_else(|| self.methods.serve(method, &context));
         let work = work.ok_or_else(|| rpc_error::method_not_found(method))?;
         Ok(responder.run(context.session(), context.mailbox(), || work))
     }
@@ -313,6 +329,20 @@ impl Dispatcher {
         if let Some(trace) = &self.trace {
             trace.flush().await;
         }
+    }
+
+    /// Applies the toolsets and the read-only mode that the caller's URL and headers ask for.
+    #[inline]
+    pub(crate) fn narrow(&self, caller: &mut Caller) -> Result<(), Error> {
+        if caller.http.is_none() {
+            Ok(())
+        } else {
+            self.directory.narrow(caller)
+        }
+    }
+
+    pub(crate) fn directory(&self) -> &Directory {
+        &self.directory
     }
 
     pub(crate) fn account(&self, caller: CallerId) -> Account {

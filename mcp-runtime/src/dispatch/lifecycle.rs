@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+
+use super::extension::Extension;
 
 use super::config::Identity;
 use super::exchange::{Exchange, ReplyKind};
@@ -18,7 +20,9 @@ use crate::{Error, LogLevel, Revision, Settings};
 pub(super) struct Lifecycle {
     identity: Identity,
     version: String,
+    /// Those of the features, which only stateless revisions have.
     extension_ids: Vec<&'static str>,
+    extensions: Map<String, Value>,
     ttl: Duration,
 }
 
@@ -27,12 +31,17 @@ impl Lifecycle {
         mut identity: Identity,
         settings: &Settings,
         extension_ids: Vec<&'static str>,
+        extensions: &[Extension],
     ) -> Self {
         identity.label.name.clone_from(&settings.name);
         Self {
             identity,
             version: settings.version.clone(),
             extension_ids,
+            extensions: extensions
+                .iter()
+                .map(|it| (it.id.clone(), it.settings.clone()))
+                .collect(),
             ttl: settings.list_ttl,
         }
     }
@@ -44,8 +53,7 @@ impl Lifecycle {
         notifier: &Arc<Notifier>,
     ) -> Result<Exchange, Error> {
         let negotiated = negotiate::handshake(incoming.request.whole)?;
-        let client = envelope::raw_params(incoming.request.whole).member("clientInfo");
-        let client = client.map(ClientInfo::read).unwrap_or_default();
+        let client = ClientInfo::of_handshake(envelope::raw_params(incoming.request.whole));
         if let Some(session) = &incoming.peer.session {
             session.set_client(client.clone());
             session.open(negotiated, notifier);
@@ -89,6 +97,9 @@ impl Lifecycle {
         revision: Revision,
     ) -> Value {
         result["capabilities"] = capabilities.to_json(&self.extension_ids, revision);
+        for (id, settings) in &self.extensions {
+            result["capabilities"]["extensions"][id] = settings.clone();
+        }
         if let Some(instructions) = self.identity.all_instructions() {
             result["instructions"] = instructions.into();
         }

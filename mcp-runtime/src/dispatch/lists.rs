@@ -6,6 +6,7 @@ use super::call::CallRunner;
 use super::exchange::Exchange;
 use super::request::Incoming;
 use crate::catalogue::{Directory, Entry};
+use crate::handler::Item;
 use crate::protocol::json::{self, RawJson};
 use crate::protocol::result::{Caching, ServerResult};
 use crate::protocol::{envelope, rpc_error};
@@ -33,19 +34,20 @@ impl Lists {
 
     pub(super) fn tools(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         let tools = self.directory.listed_tools(&incoming.peer.caller);
-        self.page_of_entries("tools", &tools, incoming)
+        let has_app_only = self.directory.catalogue().items().any(Item::is_app_only);
+        self.page_of_entries("tools", &tools, incoming, has_app_only)
     }
 
     pub(super) fn templates(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         let (catalogue, caller) = (self.directory.catalogue(), &incoming.peer.caller);
         let templates = self.directory.listed(&catalogue.templates, caller);
-        self.page_of_entries("resourceTemplates", &templates, incoming)
+        self.page_of_entries("resourceTemplates", &templates, incoming, false)
     }
 
     pub(super) fn prompts(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         let (catalogue, caller) = (self.directory.catalogue(), &incoming.peer.caller);
         let prompts = self.directory.listed(&catalogue.prompts, caller);
-        self.page_of_entries("prompts", &prompts, incoming)
+        self.page_of_entries("prompts", &prompts, incoming, false)
     }
 
     /// Unlike the other lists this runs users' code, and so it may wait.
@@ -68,14 +70,24 @@ impl Lists {
             context.caller(),
             context.revision(),
         );
-        let fixed = self.directory.listed(&catalogue.resources, caller);
-        let (mut instances, mut public) = (Vec::new(), caller.principal.is_none());
+        let mut fixed = self.directory.listed(&catalogue.resources, caller);
+        let has_views = catalogue.tools.values().any(|tool| tool.view.is_some());
+        if has_views && caller.has_apps {
+            fixed.extend(
+                self.directory
+                    .listed(&catalogue.tools, caller)
+                    .iter()
+                    .filter_map(|tool| tool.view.clone()),
+            );
+        }
+        let (mut instances, mut caching) = (Vec::new(), self.directory.caching(caller, has_views));
         for template in catalogue.templates.values().map(|entry| &entry.item) {
             // Instances are the resource's own data, so they need its scope even where it is listed.
             if let Some(lister) = &template.resource.lister
                 && caller.may_use(template.scope())
+                && self.directory.serves(template, caller)
             {
-                public &= template.resource.caching.public;
+                caching.public &= template.resource.caching.public;
                 for link in self
                     .calls
                     .run_callback(template, &context, &**lister)
@@ -87,7 +99,7 @@ impl Lists {
         }
         let mut items = self.listings(&fixed, revision);
         items.extend(instances.iter().map(|link| RawJson::trusted(link)));
-        self.page("resources", &items, start, public)
+        self.page("resources", &items, start, caching)
     }
 
     fn page_of_entries(
@@ -95,14 +107,23 @@ impl Lists {
         key: &'static str,
         entries: &[Arc<Entry>],
         incoming: &Incoming<'_>,
+        is_by_capability: bool,
     ) -> Result<ServerResult, Error> {
         let items = self.listings(entries, incoming.negotiated.revision);
-        let public = incoming.peer.caller.principal.is_none();
-        self.page(key, &items, cursor(incoming)?, public)
+        let caching = self
+            .directory
+            .caching(&incoming.peer.caller, is_by_capability);
+        self.page(key, &items, cursor(incoming)?, caching)
     }
 
     fn listings<'a>(&self, entries: &'a [Arc<Entry>], revision: Revision) -> Vec<RawJson<'a>> {
-        let listing = |entry: &'a Arc<Entry>| entry.listing(revision, self.settings.schemas);
+        let listing = |entry: &'a Arc<Entry>| {
+            entry.listing(
+                revision,
+                self.settings.schemas,
+                entry.item.result_size(&self.settings.limits).is_some(),
+            )
+        };
         entries.iter().map(listing).collect()
     }
 
@@ -111,7 +132,7 @@ impl Lists {
         key: &'static str,
         all: &[RawJson<'_>],
         start: usize,
-        public: bool,
+        caching: Caching,
     ) -> Result<ServerResult, Error> {
         let end = start.saturating_add(self.settings.page_size).min(all.len());
         let page = all.get(start..end).ok_or_else(bad_cursor)?;
@@ -124,10 +145,7 @@ impl Lists {
             key,
             items,
             next_cursor: (end < all.len()).then(|| end.to_string()),
-            caching: Caching {
-                ttl: self.settings.list_ttl,
-                public,
-            },
+            caching,
         })
     }
 }

@@ -9,11 +9,13 @@ mod complete;
 mod config;
 mod dispatcher;
 mod exchange;
+mod extension;
 mod lifecycle;
 
 mod lists;
 
 mod request;
+mod results;
 pub(crate) mod slots;
 mod subscribe;
 
@@ -24,4 +26,6 @@ pub(crate) use self::exchange::{Event, Exchange, Reply, ReplyKind};
 
 pub(crate) use self::application::Hooks;
 pub use self::application::Stop;
+pub use self::extension::Extension;
 pub(crate) use self::request::Peer;
+pub(crate) use self::results::ResultStore;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::exchange::{Exchange, Reply, ReplyKind};
 use crate::context::{Caller, RequestInfo, TypeMap};
 use crate::limits::{Account, Buffer, Charge, Priority};
-use crate::protocol::capabilities::ClientCapabilities;
 use crate::protocol::envelope::{self, Request};
 use crate::protocol::json::RawJson;
 use crate::protocol::negotiate::{self, Negotiated};
@@ -44,7 +43,7 @@ impl Peer {
             mirror::check_request(headers, request, negotiated.revision)?;
         }
         if self.reply_only && !negotiated.revision.is_stateless() {
-            negotiated.capabilities = ClientCapabilities::default();
+            negotiated.capabilities = negotiated.capabilities.without_questions();
         }
         Ok(negotiated)
     }
@@ -67,7 +66,7 @@ pub(super) struct Incoming<'a> {
 impl Incoming<'_> {
     /// For a method whose result cannot carry a question.
     pub(super) fn without_questions(mut self) -> Self {
-        self.negotiated.capabilities = ClientCapabilities::default();
+        self.negotiated.capabilities = self.negotiated.capabilities.without_questions();
         self
     }
 

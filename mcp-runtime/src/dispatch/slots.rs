@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::results::ResultStore;
 use crate::catalogue::{Entry, ToolView};
 use crate::context::Caller;
 use crate::handler::Running;
@@ -16,6 +17,7 @@ use crate::{Call, Context, Error, Outcome};
 #[derive(Default)]
 pub(crate) struct Slots {
     pub tasks: Option<Arc<dyn TaskRunner>>,
+    pub results: Option<Arc<dyn ResultStore>>,
     pub tool_view: Option<Box<dyn ToolView>>,
     pub observers: Vec<Box<dyn CallObserver>>,
     pub extensions: Vec<Box<dyn ProtocolExtension>>,

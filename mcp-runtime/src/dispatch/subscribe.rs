@@ -161,8 +161,13 @@ impl Subscriptions {
                 "a subscribed URI is at most {LONGEST_URI} bytes"
             )));
         }
-        let found = self.directory.find_resource(uri);
-        found.map_or(Ok(()), |(entry, _)| caller.check_scope(entry.item.scope()))
+        match self.directory.match_resource(uri) {
+            Ok((entry, _)) if self.directory.serves(&entry.item, caller) => {
+                caller.check_scope(entry.item.scope())
+            }
+            Ok(_) => Err(rpc_error::resource_not_found(uri)),
+            Err(_) => Ok(()),
+        }
     }
 
     fn too_many_resources(&self) -> Error {

@@ -1,5 +1,7 @@
 //! The optional parts, each behind the Cargo feature of its name.
 
+#[cfg(feature = "apps")]
+pub mod apps;
 #[cfg(feature = "auth")]
 pub mod auth;
 #[cfg(feature = "cli")]

@@ -47,6 +47,13 @@ macro_rules! common_builders {
                 self
             }
 
+            /// Puts it in a toolset, which `--toolsets` and requests can leave out.
+            #[must_use]
+            pub fn toolset(mut self, toolset: impl Into<String>) -> Self {
+                self.item.toolset = Some(toolset.into());
+                self
+            }
+
             /// Limits a call's time, in place of [`Limits::call_time`](crate::settings::Limits::call_time).
             #[must_use]
             pub fn timeout(mut self, timeout: std::time::Duration) -> Self {

@@ -9,10 +9,10 @@ use mcp_runtime_schema::probe::Probe;
 use serde_json::Value;
 
 use super::{CallKind, Handler, Middleware};
-use crate::context::{Requirement, TypeMap};
+use crate::context::{CallerInfo, Requirement, TypeMap};
 use crate::protocol::listing::{Hints, Label};
 use crate::protocol::result::Caching;
-use crate::settings::Arguments;
+use crate::settings::{Arguments, Limits};
 use crate::support::{BoxFuture, excerpt};
 use crate::{Annotations, Context, Error, ErrorKind, Outcome, ResourceLink};
 
@@ -34,6 +34,7 @@ pub(crate) struct Item {
     pub derived: bool,
     pub handler: Handler,
     pub scope: Option<String>,
+    pub toolset: Option<String>,
     pub timeout: Option<Duration>,
     pub completers: Vec<(String, Completer)>,
     /// The state that its parameters need.
@@ -49,6 +50,54 @@ pub(crate) struct Item {
     pub tool: ToolOptions,
     /// The defaults, unless it is a resource.
     pub resource: ResourceOptions,
+}
+
+/// Decides whether a caller is served an item.
+pub(crate) type Filter = Arc<dyn Fn(ItemInfo<'_>, CallerInfo<'_>) -> bool + Send + Sync>;
+
+/// A tool, a resource or a prompt, as [`Server::filter`](crate::Server::filter) sees it.
+#[derive(Clone, Copy)]
+pub struct ItemInfo<'a>(pub(crate) &'a Item);
+
+impl<'a> ItemInfo<'a> {
+    /// Which sort of item it is.
+    pub fn kind(self) -> CallKind {
+        self.0.kind
+    }
+
+    /// The name that it is served under.
+    pub fn name(self) -> &'a str {
+        self.0.name()
+    }
+
+    /// A resource's URI or template.
+    pub fn uri(self) -> Option<&'a str> {
+        (self.0.kind == CallKind::Resource).then_some(&self.0.resource.uri)
+    }
+
+    /// Its toolset.
+    pub fn toolset(self) -> Option<&'a str> {
+        self.0.toolset.as_deref()
+    }
+
+    /// Whether it is a resource, a prompt, or a tool marked `read_only`.
+    pub fn is_read_only(self) -> bool {
+        self.0.kind != CallKind::Tool || self.0.tool.hints.read_only == Some(true)
+    }
+
+    /// A member of its `_meta`.
+    pub fn meta(self, key: &str) -> Option<&'a Value> {
+        self.0.label.meta.get(key)
+    }
+}
+
+impl std::fmt::Debug for ItemInfo<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_tuple("ItemInfo")
+            .field(&self.name())
+            .finish()
+    }
 }
 
 /// The annotated function behind an item.
@@ -80,6 +129,8 @@ pub(crate) struct Inherited {
     pub states: Option<Arc<TypeMap>>,
     /// Outermost first.
     pub middleware: Vec<Middleware>,
+    pub filters: Vec<Filter>,
+    pub result_size: Option<usize>,
     pub call_time: Option<Duration>,
     pub arguments: Option<Arguments>,
 }
@@ -93,6 +144,26 @@ pub(crate) struct ToolOptions {
     pub hints: Hints,
     pub output_schema: Option<Arc<Value>>,
     pub task: TaskSupport,
+    pub result_size: Option<usize>,
+    pub app: Option<AppOptions>,
+}
+
+/// A tool's part in MCP Apps.
+#[derive(Clone)]
+pub(crate) struct AppOptions {
+    pub view: Option<ViewOptions>,
+    /// It is for views to call, and not for the model.
+    pub app_only: bool,
+    /// Completes the tool's `_meta` once its name is known, and gives the resource that holds its page.
+    pub prepare: fn(&mut Item) -> Result<Option<Item>, String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ViewOptions {
+    /// `None` for the built-in page.
+    pub html: Option<Arc<str>>,
+    /// Origins, each with its key in the content security policy.
+    pub origins: Vec<(&'static str, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -126,6 +197,7 @@ impl Item {
             derived: false,
             handler,
             scope: None,
+            toolset: None,
             timeout: None,
             completers: Vec::new(),
             requirements: Vec::new(),
@@ -151,7 +223,16 @@ impl Item {
         {
             name.insert_str(0, &outer.prefix);
         }
+        if self.toolset.is_none() {
+            self.toolset = outer
+                .prefix
+                .strip_suffix('_')
+                .filter(|name| mcp_runtime_syntax::names::toolset(name).is_ok())
+                .map(str::to_owned);
+        }
         own.is_merged = true;
+        own.filters.extend(outer.filters.iter().cloned());
+        own.result_size = own.result_size.or(outer.result_size);
         own.middleware.splice(..0, outer.middleware.iter().cloned());
         own.states = match (&own.states, &outer.states) {
             (Some(own), Some(outer)) => Some(Arc::new(own.over(outer))),
@@ -159,6 +240,20 @@ impl Item {
         };
         own.call_time = own.call_time.or(outer.call_time);
         own.arguments = own.arguments.take().or(outer.arguments.clone());
+    }
+
+    pub(crate) fn is_app_only(&self) -> bool {
+        self.tool.app.as_ref().is_some_and(|app| app.app_only)
+    }
+
+    /// The size at which its results are cut.
+    pub(crate) fn result_size(&self, limits: &Limits) -> Option<usize> {
+        let size = self
+            .tool
+            .result_size
+            .or(self.inherited.result_size)
+            .or(limits.result_size);
+        size.filter(|_| self.kind == CallKind::Tool)
     }
 
     pub(crate) fn scope(&self) -> Option<&str> {

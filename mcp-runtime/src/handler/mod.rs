@@ -20,8 +20,10 @@ pub use self::call::{Call, CallKind, Next, Outcome};
 pub(crate) use self::call::{Handler, Middleware, Running, typed_handler};
 pub(crate) use self::convert::Sealed;
 pub use self::convert::{IntoPrompt, IntoResource, IntoTool};
+pub use self::item::ItemInfo;
 pub(crate) use self::item::{
-    Completer, Inherited, Item, ResourceOptions, Source, TaskSupport, ToolOptions,
+    AppOptions, Completer, Filter, Inherited, Item, ResourceOptions, Source, TaskSupport,
+    ToolOptions, ViewOptions,
 };
 pub(crate) use self::mask::Mask;
 pub use self::prompt::Prompt;

@@ -77,6 +77,13 @@ impl Tool {
         self
     }
 
+    /// Cuts larger results, in place of [`Limits::result_size`](crate::settings::Limits::result_size).
+    #[must_use]
+    pub fn result_size(mut self, bytes: usize) -> Self {
+        self.item.tool.result_size = Some(bytes);
+        self
+    }
+
     /// Hints that the tool changes nothing.
     #[must_use]
     pub fn read_only(mut self, read_only: bool) -> Self {

@@ -13,7 +13,9 @@ use super::hooks::{self, Request};
 use super::returns::Shape;
 use super::{describe, input_schema};
 use crate::handler::registry::Defined;
-use crate::handler::{Handler, Item, ResourceOptions, Source, TaskSupport, ToolOptions};
+use crate::handler::{
+    Handler, Item, ResourceOptions, Source, TaskSupport, ToolOptions, ViewOptions,
+};
 use crate::protocol::listing::Label;
 use crate::protocol::rpc_error;
 use crate::{Call, CallKind, Error, Icon, Outcome, ResourceContents, ResourceLink, Role, Verdict};
@@ -39,6 +41,29 @@ impl TasksFeature for Task {
     }
 }
 
+pub struct Apps;
+
+#[diagnostic::on_unimplemented(
+    message = "`view` and `app_only` need the `apps` feature of mcp-runtime",
+    label = "MCP Apps is not compiled in",
+    note = "run `cargo add mcp-runtime --features apps`"
+)]
+pub trait AppsFeature {
+    fn turn_on(&self, definition: &mut Definition, is_view: bool);
+}
+
+#[cfg(feature = "apps")]
+impl AppsFeature for Apps {
+    fn turn_on(&self, definition: &mut Definition, is_view: bool) {
+        let app = crate::features::apps::options(&mut definition.tool);
+        if is_view {
+            app.view = Some(ViewOptions::default())
+        } else {
+            app.app_only = true
+        }
+    }
+}
+
 pub struct Definition {
     label: Label,
     function: &'static str,
@@ -47,6 +72,7 @@ pub struct Definition {
     fields: Vec<Field>,
     meta: Option<Value>,
     scopes: Vec<String>,
+    toolset: Option<String>,
     timeout: Option<Duration>,
     blocking: bool,
     input_schema: Option<Value>,
@@ -82,6 +108,7 @@ impl Definition {
             fields,
             meta: None,
             scopes: Vec::new(),
+            toolset: None,
             timeout: None,
             blocking: false,
             input_schema: None,
@@ -96,6 +123,12 @@ impl Definition {
         icon(icon: impl Into<Icon>) => this.label.icons.push(icon.into());
         meta(meta: Value) => this.meta = Some(meta);
         scope(scope: &str) => this.scopes.push(scope.to_owned());
+        toolset(name: &str) => this.toolset = Some(name.to_owned());
+        result_size(bytes: usize) => this.tool.result_size = Some(bytes);
+        view(apps: impl AppsFeature) => apps.turn_on(&mut this, true);
+        app_only(apps: impl AppsFeature) => apps.turn_on(&mut this, false);
+        view_html(html: impl AsRef<str>) => this.edit_view(|view| view.html = Some(html.as_ref().into()));
+        view_origin(allowed: (&'static str, &str)) => this.edit_view(|view| view.origins.push((allowed.0, allowed.1.to_owned())));
         function(name: &'static str) => this.function = name;
         docs(comment: &'static str) => this.docs = Some(comment);
         alias(name: &str) => this.tool.aliases.push(name.to_owned());
@@ -116,6 +149,12 @@ impl Definition {
         public(public: bool) => this.resource.caching.public = public;
         priority(priority: f64) => this.resource.annotations = Some(this.resource.annotations.unwrap_or_default().with_priority(priority));
         audience(role: Role) => this.resource.annotations = Some(this.resource.annotations.unwrap_or_default().with_audience(role));
+    }
+
+    fn edit_view(&mut self, edit: impl FnOnce(&mut ViewOptions)) {
+        if let Some(view) = self.tool.app.as_mut().and_then(|app| app.view.as_mut()) {
+            edit(view);
+        }
     }
 
     pub fn list(
@@ -218,6 +257,7 @@ impl Definition {
             label: self.label,
             derived: schema.is_none(),
             scope: (!self.scopes.is_empty()).then(|| self.scopes.join(" ")),
+            toolset: self.toolset,
             timeout: self.timeout,
             completers: self.fields.iter().filter_map(completer).collect(),
             requirements: self

@@ -9,6 +9,8 @@ use super::revision::Revision;
 use crate::{Error, ErrorKind};
 
 pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+pub(crate) const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
+pub(crate) const VIEW_MIME_TYPE: &str = "text/html;profile=mcp-app";
 
 /// Something that a client may or may not be able to do. See [`Context::supports`](crate::Context::supports).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +26,8 @@ pub enum Capability {
     Roots,
     /// Follow a call that runs as a task.
     Tasks,
+    /// Draw the view of a tool (MCP Apps).
+    Apps,
 }
 
 impl Capability {
@@ -35,6 +39,10 @@ impl Capability {
             Self::Sampling => ("sampling", json!({"sampling": {}})),
             Self::Roots => ("roots", json!({"roots": {}})),
             Self::Tasks => ("tasks", json!({"extensions": {TASKS_EXTENSION: {}}})),
+            Self::Apps => (
+                "MCP Apps",
+                json!({"extensions": {APPS_EXTENSION: {"mimeTypes": [VIEW_MIME_TYPE]}}}),
+            ),
         };
         Error::of(
             ErrorKind::MissingCapability,
@@ -62,11 +70,22 @@ impl ClientCapabilities {
         let mode = |mode| elicitation.and_then(|modes| member(modes, mode)).is_some();
         let url = mode("url") && revision.has_rich_elicitation();
         let tasks = member(object, "extensions").and_then(|all| member(all, TASKS_EXTENSION));
+        let apps = member(object, "extensions").and_then(|all| member(all, APPS_EXTENSION));
+        let draws_html = |types: RawJson<'_>| {
+            types.items().any(|name| {
+                name.string()
+                    .is_some_and(|name| name.replace(' ', "") == VIEW_MIME_TYPE)
+            })
+        };
         let declared = [
             // Naming no mode means forms.
             (
                 Capability::Elicitation,
                 elicitation.is_some() && (!url || mode("form")),
+            ),
+            (
+                Capability::Apps,
+                apps.is_some_and(|apps| apps.member("mimeTypes").is_none_or(draws_html)),
             ),
             (Capability::UrlElicitation, url),
             (Capability::Sampling, member(object, "sampling").is_some()),
@@ -82,6 +101,11 @@ impl ClientCapabilities {
                 .map(|&(capability, has)| u8::from(has) << capability as u8)
                 .sum(),
         )
+    }
+
+    /// For a request that cannot carry a question or become a task.
+    pub(crate) fn without_questions(self) -> Self {
+        Self(self.0 & (1 << Capability::Apps as u8))
     }
 
     pub(crate) fn has(self, capability: Capability) -> bool {

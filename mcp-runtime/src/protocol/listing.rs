@@ -51,7 +51,7 @@ fn item(label: &Label, revision: Revision, fill: impl FnOnce(&mut Object<'_>)) -
         )
         .optional(
             "_meta",
-            Some(&label.meta).filter(|meta| !meta.is_empty() && rich),
+            Some(&label.meta).filter(|meta| !meta.is_empty() && revision.sends_meta(meta)),
         );
     }
     out

@@ -9,6 +9,7 @@ pub(crate) mod listing;
 pub(crate) mod metadata;
 pub(crate) mod method;
 pub(crate) mod mirror;
+pub(crate) mod narrowing;
 pub(crate) mod negotiate;
 pub(crate) mod notification;
 pub(crate) mod prompt;

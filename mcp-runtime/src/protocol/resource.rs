@@ -122,7 +122,7 @@ impl ResourceContents {
     }
 
     pub(super) fn fit(mut self, revision: Revision) -> Self {
-        if !revision.has_rich_metadata() {
+        if !revision.sends_meta(&self.meta) {
             self.meta.clear();
         }
         self

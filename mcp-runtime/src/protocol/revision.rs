@@ -84,6 +84,11 @@ impl Revision {
         self >= Self::V2025_06_18
     }
 
+    /// MCP Apps keeps its part in `_meta.ui`, and its hosts may speak any revision.
+    pub(super) fn sends_meta(self, meta: &serde_json::Map<String, serde_json::Value>) -> bool {
+        self.has_rich_metadata() || meta.contains_key("ui")
+    }
+
     pub(super) fn has_links(self) -> bool {
         self >= Self::V2025_06_18
     }

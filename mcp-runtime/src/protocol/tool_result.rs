@@ -31,6 +31,8 @@ pub struct ToolResult {
     structured: Option<SharedJson>,
     is_error: bool,
     meta: Option<Box<Meta>>,
+    /// The structured content is in its published form already, so no revision wraps it.
+    is_final: bool,
 }
 
 impl ToolResult {
@@ -174,7 +176,27 @@ impl ToolResult {
         self.structured.as_ref().map(SharedJson::raw)
     }
 
-    pub(super) fn size_hint(&self) -> usize {
+    /// Replaces the structured content with an object that is sent as it is.
+    pub(crate) fn set_final(&mut self, json: Option<String>) {
+        (self.structured, self.is_final) = (json.map(SharedJson::trusted), true);
+    }
+
+    /// Gives a result that has no text a copy of its structured content.
+    pub(crate) fn with_text_copy_if(mut self, is_wanted: bool) -> Self {
+        if is_wanted
+            && let Some(json) = &self.structured
+            && self
+                .content
+                .iter()
+                .all(|content| content.as_text().is_none())
+        {
+            self.content
+                .push(Content::shared_text(json.clone().into_text()));
+        }
+        self
+    }
+
+    pub(crate) fn size_hint(&self) -> usize {
         let text: usize = self
             .content
             .iter()
@@ -192,20 +214,18 @@ impl ToolResult {
         revision: Revision,
         wrapped: bool,
     ) -> Option<Box<Meta>> {
-        if !revision.has_structured_content()
-            && let Some(json) = self.structured.take()
-            && !self
-                .content
-                .iter()
-                .any(|content| content.as_text().is_some())
-        {
-            self.content.push(Content::shared_text(json.into_text()));
+        if !revision.has_structured_content() {
+            self = self.with_text_copy_if(true);
+            self.structured = None;
         }
         json::array(result.key("content"), self.content, |out, content| {
             content.write(out, revision)
         });
         if let Some(json) = self.structured.as_ref().map(SharedJson::raw) {
-            if revision.structured_content_may_be_any_value() || (!wrapped && json.is_object()) {
+            if self.is_final
+                || revision.structured_content_may_be_any_value()
+                || (!wrapped && json.is_object())
+            {
                 result.raw("structuredContent", json);
             } else {
                 Object::new(result.key("structuredContent")).raw("result", json);
@@ -290,6 +310,7 @@ impl<'de> Deserialize<'de> for ToolResult {
                 .map(|json| on_one_line(json.get().to_owned())),
             is_error: wire.is_error.unwrap_or(false),
             meta: wire.meta,
+            is_final: false,
         })
     }
 }

@@ -10,24 +10,28 @@ use crate::handler::Inherited;
 use crate::{Error, Settings};
 
 /// The settings that a merged server takes with it, or that say nothing about its items.
-const KEPT_SETTINGS: [&str; 5] = [
+const KEPT_SETTINGS: [&str; 7] = [
     "name",
     "version",
     "arguments",
+    "read_only",
     "limits.call_time",
+    "limits.result_size",
     "code_mode.keep_listed",
 ];
 
 impl Server {
-    /// Adds every item of another server. They keep that server's state, middleware, `limits.call_time` and
-    /// `arguments` settings, inside this one's. Its instructions are added to this one's, and its handles go on
+    /// Adds every item of another server. They keep that server's state, middleware and filters, and its settings
+    /// `read_only`, `limits.call_time`, `limits.result_size` and `arguments`, inside this one's.
+    /// Its instructions are added to this one's, and its handles go on
     /// working. Any other setting of its own is dropped, with a warning.
     #[track_caller]
     pub fn merge(self, other: Self) -> Self {
         self.merge_with_prefix(String::new(), other)
     }
 
-    /// Like [`merge`](Self::merge), with `prefix_` before each name. URIs stay as they are.
+    /// Like [`merge`](Self::merge), with `prefix_` before each name. URIs stay as they are. Items
+    /// that are in no toolset are put in one named `prefix`.
     #[track_caller]
     pub fn nest(self, prefix: &str, other: Self) -> Self {
         self.merge_with_prefix(format!("{prefix}_"), other)
@@ -48,6 +52,8 @@ impl Server {
             handle,
             mut states,
             middleware,
+            mut filters,
+            extensions,
             hooks,
             ..
         } = other.config;
@@ -82,14 +88,31 @@ impl Server {
         let is_set = |kept: &str| changed.iter().any(|key| key.starts_with(kept));
 
         states.insert(handle.clone());
+        if settings.read_only {
+            filters.push(Arc::new(|item, _| item.is_read_only()));
+        }
         let inherited = Inherited {
             is_merged: true,
+            filters,
+            result_size: settings.limits.result_size,
             prefix,
             states: Some(Arc::new(states)),
             middleware,
             call_time: is_set("limits.call_time").then_some(settings.limits.call_time),
             arguments: is_set("arguments").then_some(settings.arguments),
         };
+        for mut extension in extensions {
+            // A method's name is part of its extension, so it takes no prefix.
+            let unnamed = Inherited {
+                prefix: String::new(),
+                ..inherited.clone()
+            };
+            extension
+                .methods
+                .iter_mut()
+                .for_each(|method| method.inherit(&unnamed));
+            self.config.extensions.push(extension);
+        }
         for mistake in handle.merge_into(&self.config.handle, inherited) {
             self.note(&mistake);
         }

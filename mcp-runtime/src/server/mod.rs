@@ -18,7 +18,8 @@ use crate::handler::service::IntoService;
 use crate::handler::{Mask, Sealed};
 use crate::protocol::capabilities::ServerCapabilities;
 use crate::{
-    Call, Error, Icon, IntoPrompt, IntoResource, IntoTool, Next, Outcome, ServerHandle, Settings,
+    Call, CallerInfo, Error, Extension, Icon, IntoPrompt, IntoResource, IntoTool, ItemInfo, Next,
+    Outcome, ServerHandle, Settings,
 };
 
 /// An MCP server: its tools, resources and prompts, and how it serves them.
@@ -55,6 +56,8 @@ impl Server {
             handle: ServerHandle::new(),
             states: TypeMap::default(),
             middleware: Vec::new(),
+            filters: Vec::new(),
+            extensions: Vec::new(),
             hooks: Hooks::default(),
             slots: Slots::default(),
         };
@@ -131,6 +134,28 @@ impl Server {
         // Completers and the listers of templates pass through no middleware, and look for it here.
         self.config.states.insert(mask.clone());
         self.config.middleware.insert(0, mask.into_middleware());
+        self
+    }
+
+    /// Serves an item to a caller only if `keep` says so. What it hides is in no list, hint or search, and cannot
+    /// be used. It runs for each item of each list, so it should be quick.
+    ///
+    /// ```
+    /// let server = mcp_runtime::Server::new("shop", "1.0.0").filter(|item, caller| {
+    ///     item.toolset() != Some("beta") || caller.principal().is_some_and(|user| user.claims().contains_key("tester"))
+    /// });
+    /// ```
+    pub fn filter(
+        mut self,
+        keep: impl Fn(ItemInfo<'_>, CallerInfo<'_>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.config.filters.push(Arc::new(keep));
+        self
+    }
+
+    /// Declares an extension of the protocol, and serves its methods.
+    pub fn extension(mut self, extension: Extension) -> Self {
+        self.config.extensions.push(extension);
         self
     }
 

@@ -20,7 +20,7 @@ pub struct Limits {
     #[serde(with = "units::size")]
     pub message_size: usize,
     /// The size at which a tool's result is cut, in bytes. The rest is kept for the tool `read_more`. Default:
-    /// none, and at least 1 KiB.
+    /// none, and at least 512.
     #[serde(with = "units::optional_size")]
     pub result_size: Option<usize>,
     /// How long the rest of a cut result is kept. Default: 15 minutes.

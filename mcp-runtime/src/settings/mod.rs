@@ -91,6 +91,7 @@ impl Settings {
             ("limits.nesting", limits.nesting == 0),
             ("limits.calls_in_flight", limits.calls_in_flight == 0),
             ("limits.call_time", limits.call_time.is_zero()),
+            ("limits.result_lifetime", limits.result_lifetime.is_zero()),
             ("limits.sessions", limits.sessions == 0),
             ("limits.read_time", limits.read_time.is_zero()),
             ("limits.write_time", limits.write_time.is_zero()),
@@ -101,7 +102,15 @@ impl Settings {
             .then(|| format!("limits.nesting can be at most {DEEPEST_NESTING}"));
         let memory =
             (self.memory() < 1 << 20).then(|| "limits.memory must be at least 1MiB".to_owned());
-        zeros.chain(nesting).chain(memory).collect()
+        let result_size = limits
+            .result_size
+            .and_then(|size| mcp_runtime_syntax::units::result_size(size).err());
+        let result_size = result_size.map(|why| format!("limits.result_size {why}"));
+        zeros
+            .chain(nesting)
+            .chain(memory)
+            .chain(result_size)
+            .collect()
     }
 }
 

@@ -23,7 +23,7 @@ async def answer(context: object, params: types.ElicitRequestParams) -> types.El
 
 
 async def stock(client: Client, updated: asyncio.Event) -> None:
-    assert len((await client.list_tools()).tools) == 3
+    assert len((await client.list_tools()).tools) == 4
     level = await client.call_tool("get_stock_level", {"sku": "ART-001"})
     assert level.structured_content == {"sku": "ART-001", "quantity": 165}
     assert "unknown SKU" in text(await client.call_tool("get_stock_level", {"sku": "ART-999"}))

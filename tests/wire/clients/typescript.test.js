@@ -49,7 +49,7 @@ async function stock(client, kind) {
   const call = (name, args) => kind.call(client, { name, arguments: args });
   assert.equal(client.getServerVersion().name, "scdp-mcp");
   // Once it has listed the tools, the client checks each result against its output schema.
-  assert.equal((await client.listTools()).tools.length, 3);
+  assert.equal((await client.listTools()).tools.length, 4);
   assert.deepEqual((await call("get_stock_level", { sku: "ART-001" })).structuredContent, { sku: "ART-001", quantity: 165 });
   assert.match((await call("get_stock_level", { sku: "ART-999" })).content[0].text, /unknown SKU/);
   assert.match((await call("adjust_stock", { sku: "ART-002", zone: "SSB", delta: 501 })).content[0].text, /escalation_required/);

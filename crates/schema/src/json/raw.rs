@@ -81,7 +81,7 @@ impl<'a> RawJson<'a> {
     }
 
     #[inline]
-    pub(super) fn unquoted(self) -> &'a str {
+    pub(crate) fn unquoted(self) -> &'a str {
         self.0
             .get(1..self.0.len().saturating_sub(1))
             .unwrap_or_default()

@@ -24,6 +24,7 @@ use self::request_state::Sealer;
 use super::exchange::Exchange;
 
 use super::request::Incoming;
+use super::results::Results;
 use super::slots::{CallObserver, PausedCall, TaskRunner};
 use crate::catalogue::{Directory, Entry};
 use crate::handler::{Item, Mask, Middleware, Running, TaskSupport};
@@ -46,6 +47,7 @@ pub(crate) struct CallRunner {
     middleware: Vec<Middleware>,
     observers: Vec<Box<dyn CallObserver>>,
     tasks: Option<Arc<dyn TaskRunner>>,
+    results: Arc<Results>,
     /// Whether a debug build logs a result that breaks its output schema.
     pub(super) checks_results: AtomicBool,
     has_warned: AtomicBool,
@@ -105,7 +107,7 @@ impl CallRunner {
         let (message, params) = (incoming.message, &incoming.request.params);
         if kind == CallKind::Resource {
             let uri = envelope::required("uri", params.uri)?;
-            let (entry, variables) = self.directory.find_resource(&uri)?;
+            let (entry, variables) = self.directory.find_resource(&uri, &incoming.peer.caller)?;
             return Ok((
                 entry,
                 message.part(&uri),
@@ -131,7 +133,8 @@ impl CallRunner {
     }
 
     /// Step 2: runs the call for as long as this request lasts, which is until the call ends, has
-    /// questions that the client answers in its next request, or becomes a task.
+    /// questions that the client answers in its next request, or becomes a task. A result that is over its
+    /// budget is cut here, after middleware.
     async fn run_round(
         self: Arc<Self>,
         entry: Arc<Entry>,
@@ -139,9 +142,15 @@ impl CallRunner {
     ) -> Result<ServerResult, Error> {
         let context = call.context.clone();
         let mut running = self.clone().admit(entry.clone(), call);
+        if let Some(size) = self.results.budget(&entry, &context) {
+            running = self
+                .results
+                .clone()
+                .fit(running, size, entry.clone(), context.clone());
+        }
         let ended = poll_fn(|task| {
             if let Poll::Ready(outcome) = running.as_mut().poll(task) {
-                return Poll::Ready(Some(into_result(&entry, outcome)));
+                return Poll::Ready(Some(self.to_result(&entry, outcome)));
             }
             let Some(end) = context.end_of_round() else {
                 return if context.task().is_wanted() {
@@ -153,7 +162,7 @@ impl CallRunner {
             context.mailbox().stop();
             Poll::Ready(Some(match end {
                 Ok(questions) => self.sealer.suspend(&context, questions),
-                Err(error) => into_result(&entry, Err(error)),
+                Err(error) => self.to_result(&entry, Err(error)),
             }))
         });
         match (ended.await, &self.tasks) {
@@ -205,7 +214,9 @@ impl CallRunner {
                     .instrument(span.clone())
                     .await;
                 if let Ok(outcome) = &outcome {
-                    turn.record(outcome.size());
+                    let size = outcome.size();
+                    turn.record(size);
+                    self.results.note_size(&entry, &context, size);
                 }
                 outcome
             }
@@ -214,7 +225,7 @@ impl CallRunner {
                 && self.checks_results.load(Ordering::Relaxed)
                 && let Ok(Outcome::Tool(result)) = &outcome
                 && !result.is_error()
-                && let Some(mismatch) = entry.mismatch(result.structured_json())
+                && let Some(mismatch) = entry.mismatch(result.structured_json(), false)
             {
                 tracing::warn!("{mismatch}");
             }
@@ -280,25 +291,31 @@ async fn run_handler(item: &Item, call: Call) -> Result<Outcome, Error> {
     }
 }
 
-/// Step 6: turns the outcome into a result, which the responder writes in the client's revision.
-fn into_result(entry: &Entry, outcome: Result<Outcome, Error>) -> Result<ServerResult, Error> {
-    let item = &entry.item;
-    match (item.kind, outcome) {
-        (CallKind::Tool, outcome) => Ok(ServerResult::Tool {
-            result: tool_result(outcome)?,
-            wrapped: entry.wraps_result,
-        }),
-        (CallKind::Resource, Ok(Outcome::Resource(contents))) => {
-            let Caching { ttl, public } = item.resource.caching;
-            let caching = Caching {
-                ttl,
-                public: public && item.scope.is_none(),
-            };
-            Ok(ServerResult::Resource { contents, caching })
+impl CallRunner {
+    /// Step 6: turns the outcome into a result, which the responder writes in the client's revision.
+    fn to_result(
+        &self,
+        entry: &Entry,
+        outcome: Result<Outcome, Error>,
+    ) -> Result<ServerResult, Error> {
+        let item = &entry.item;
+        match (item.kind, outcome) {
+            (CallKind::Tool, outcome) => Ok(ServerResult::Tool {
+                result: tool_result(outcome)?.with_text_copy_if(entry.view.is_some()),
+                wrapped: entry.wraps_result,
+            }),
+            (CallKind::Resource, Ok(Outcome::Resource(contents))) => {
+                let Caching { ttl, public } = item.resource.caching;
+                let caching = Caching {
+                    ttl,
+                    public: public && item.scope.is_none() && !self.directory.is_filtered(item),
+                };
+                Ok(ServerResult::Resource { contents, caching })
+            }
+            (CallKind::Prompt, Ok(Outcome::Prompt(result))) => Ok(ServerResult::Prompt(result)),
+            (_, Ok(_)) => Err(wrong_outcome()),
+            (_, Err(error)) => Err(error),
         }
-        (CallKind::Prompt, Ok(Outcome::Prompt(result))) => Ok(ServerResult::Prompt(result)),
-        (_, Ok(_)) => Err(wrong_outcome()),
-        (_, Err(error)) => Err(error),
     }
 }
 
@@ -325,6 +342,7 @@ impl CallRunner {
         middleware: Vec<Middleware>,
         observers: Vec<Box<dyn CallObserver>>,
         tasks: Option<Arc<dyn TaskRunner>>,
+        results: Arc<Results>,
     ) -> Result<Arc<Self>, Error> {
         let limits = &settings.limits;
         Ok(Arc::new(Self {
@@ -343,6 +361,7 @@ impl CallRunner {
             middleware,
             observers,
             tasks,
+            results,
         }))
     }
 

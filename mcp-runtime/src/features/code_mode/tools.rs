@@ -9,7 +9,7 @@ use serde_json::json;
 use super::queue::Queue;
 use super::search::{self, Candidate, Search};
 use super::{ChosenRanker, host};
-use crate::catalogue::{Catalogue, Entry, ToolView};
+use crate::catalogue::{Catalogue, Directory, Entry, ToolView};
 use crate::context::Caller;
 use crate::dispatch::{self, CallRunner, ServerConfig};
 use crate::handler::TaskSupport;
@@ -99,8 +99,9 @@ impl ToolView for CodeModeView {
 
         tools.retain(|tool| {
             let name = &tool.item.label.name;
-            let stays =
-                settings.keep_listed.contains(name) || tool.item.tool.task == TaskSupport::Required;
+            let stays = settings.keep_listed.contains(name)
+                || tool.item.tool.task == TaskSupport::Required
+                || tool.item.tool.app.is_some();
             stays && self.find(name).is_none()
         });
         tools.splice(
@@ -123,12 +124,21 @@ impl ToolView for CodeModeView {
 
 /// Whether this caller's script could call the tool. One that runs only as a task stays listed instead.
 fn is_usable(tool: &Entry, caller: &Caller) -> bool {
-    tool.item.tool.task != TaskSupport::Required && caller.may_use(tool.item.scope())
+    tool.item.tool.task != TaskSupport::Required
+        && !tool.item.is_app_only()
+        && caller.may_use(tool.item.scope())
+}
+
+fn exists_for_scripts(tool: &Entry, context: &Context) -> bool {
+    !tool.item.is_app_only()
+        && context
+            .state::<Arc<Directory>>()
+            .is_ok_and(|directory| directory.serves(&tool.item, context.caller()))
 }
 
 impl Shared {
-    /// The tools that `caller` may use now.
-    fn candidates(&self, caller: &Caller) -> Vec<Candidate> {
+    /// The tools that the caller may use now.
+    fn candidates(&self, context: &Context) -> Vec<Candidate> {
         let catalogue = self.handle.catalogue();
         let mut index = lock(&self.index);
         if !Arc::ptr_eq(&index.0, &catalogue) {
@@ -138,7 +148,7 @@ impl Shared {
                 // The latest revision describes a result as a script gets it: never wrapped.
                 _ => Candidate::new(
                     serde_json::from_str(
-                        tool.listing(Revision::LATEST, self.settings.schemas)
+                        tool.listing(Revision::LATEST, self.settings.schemas, false)
                             .as_str(),
                     )
                     .unwrap_or_else(|_| json!({"name": name})),
@@ -151,7 +161,9 @@ impl Shared {
         }
         let tools = catalogue.tools.values().zip(&index.1);
         tools
-            .filter(|(tool, _)| is_usable(tool, caller))
+            .filter(|(tool, _)| {
+                is_usable(tool, context.caller()) && exists_for_scripts(tool, context)
+            })
             .map(|(_, candidate)| candidate.clone())
             .collect()
     }
@@ -162,7 +174,7 @@ impl Shared {
         search: Search,
     ) -> Result<ToolResult, Error> {
         self.sandbox.warm_up();
-        let tools = self.candidates(context.caller());
+        let tools = self.candidates(&context);
         ToolResult::structured(&search.answer(&tools, &*self.ranker.0).await?)
     }
 
@@ -183,8 +195,14 @@ impl Shared {
 
     /// One call from a script. The error of a bad call says what the model needs to put it right.
     async fn call(self: Arc<Self>, context: Context, tool: String, arguments: String) -> Outcome {
-        let usable = || self.candidates(context.caller());
-        let Some(entry) = self.handle.catalogue().tool(&tool).cloned() else {
+        let usable = || self.candidates(&context);
+        let Some(entry) = self
+            .handle
+            .catalogue()
+            .tool(&tool)
+            .filter(|tool| exists_for_scripts(tool, &context))
+            .cloned()
+        else {
             return Outcome::Error(unknown(&excerpt(&tool), &usable()));
         };
         let result = self.call_tool(entry, &context, arguments).await;

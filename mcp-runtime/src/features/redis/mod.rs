@@ -10,8 +10,9 @@
 //! | `session1:SESSION` | a session's client, log level and subscriptions |
 //! | `place1:SESSION` | where in the journal a session's stream of notifications ended |
 //! | `stream1:SESSION:STREAM` | a request's stream that ended unread |
-//! | `index1:KIND:SIZE` | the session records or streams of one class of size, by age |
+//! | `index1:KIND:SIZE` | the session records, streams or results of one class of size, by age |
 //! | `message1:ID` | for a few seconds, a message that is too large to publish |
+//! | `result1:ID` | the rest of a cut result: its caller and tool, and each part by its number |
 //! | `task:ID` | a task's record |
 //!
 //! A number in a key's name is the version of its format. The replicas' messages go over the channels
@@ -22,6 +23,7 @@ mod capacity;
 mod connection;
 mod database;
 mod journal;
+mod results;
 mod sessions;
 #[cfg(feature = "tasks")]
 mod tasks;
@@ -56,6 +58,7 @@ pub(crate) fn install(server: &mut Server) -> Result<(), Error> {
     let bus = Bus::new(database, server.config.handle.notifier(), runtime)?;
     let replica = Replica::connect(bus.clone());
 
+    server.config.slots.results = Some(Arc::new(results::RedisResults::new(bus.clone(), settings)));
     server.options.insert(sessions::factory(bus, settings));
     #[cfg(feature = "tasks")]
     server.options.insert(tasks::factory(replica.clone()));

@@ -24,8 +24,9 @@ impl TestClient {
         arguments: impl Serialize,
     ) -> Result<T, Error> {
         let entry = self.dispatcher.catalogue().tool(tool).cloned();
+        let connection = self.connection().await?;
         let shape = entry.map_or(Shape::Undeclared, |entry| {
-            Shape::of(&entry, self.profile.revision)
+            Shape::of(&entry, self.profile.revision, connection.has_budget(&entry))
         });
         let result = self.call_tool(tool, arguments).await?;
         if result.is_error() {

@@ -19,8 +19,12 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    pub fn of(tool: &Entry, revision: Revision) -> Self {
-        let old_root = tool.wraps_result && !revision.is_stateless();
+    pub fn of(tool: &Entry, revision: Revision, has_budget: bool) -> Self {
+        let old_root = if has_budget {
+            tool.budgeted().is_some_and(|it| it.is_wrapped)
+        } else {
+            tool.wraps_result && !revision.is_stateless()
+        };
         match &tool.item.tool.output_schema {
             None => Self::Undeclared,
             Some(schema) if old_root || wraps_an_option(schema) => Self::Wrapped,

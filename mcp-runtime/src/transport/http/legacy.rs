@@ -16,6 +16,7 @@ use super::state::HttpState;
 use crate::context::Caller;
 use crate::dispatch::{Event, Peer, ReplyKind};
 use crate::limits::{Buffer, Priority};
+use crate::protocol::narrowing::Narrowing;
 use crate::session::{Mail, Session};
 use crate::support::{self, Defer, lock};
 
@@ -32,6 +33,8 @@ pub(super) struct LegacySse {
 struct Connection {
     session: Arc<Session>,
     owner: Option<String>,
+    /// What the request for the stream asked for, which holds for the whole session.
+    narrowing: Option<Arc<Narrowing>>,
     stream: mpsc::Sender<Buffer>,
 }
 
@@ -47,9 +50,12 @@ impl LegacySse {
         &self,
         path: &str,
         headers: &HeaderMap,
-        caller: &Caller,
+        mut caller: Caller,
     ) -> Result<Response, Rejection> {
         let dispatcher = &self.state.dispatcher;
+        dispatcher
+            .narrow(&mut caller)
+            .map_err(|error| Rejection::with_error(StatusCode::BAD_REQUEST, error))?;
         let (permit, id) = (
             dispatcher.open_streams().try_acquire(caller.id())?,
             support::random_id()?,
@@ -60,11 +66,12 @@ impl LegacySse {
                 .account(caller.id())
                 .try_charge(Session::SIZE, Priority::Normal)?,
         );
-        session.mailbox.traced_by(dispatcher.tap(caller));
+        session.mailbox.traced_by(dispatcher.tap(&caller));
         session.listen(dispatcher.notifier());
         let connection = Connection {
             session: session.clone(),
             owner: caller.subject().map(str::to_owned),
+            narrowing: caller.narrowing,
             stream,
         };
         lock(&self.connections).insert(id.clone(), connection);
@@ -123,7 +130,7 @@ impl LegacySse {
         uri: &Uri,
         headers: &HeaderMap,
         body: impl RequestBody,
-        caller: Caller,
+        mut caller: Caller,
     ) -> Result<Response, Rejection> {
         let message = self.state.read_body(headers, body, &caller).await?;
         let id = uri
@@ -139,10 +146,14 @@ impl LegacySse {
             )
         };
         let Connection {
-            session, stream, ..
+            session,
+            stream,
+            narrowing,
+            ..
         } = connection
             .filter(|connection| connection.owner.as_deref() == caller.subject())
             .ok_or_else(unknown)?;
+        caller.narrowing = narrowing;
         let room = stream
             .clone()
             .reserve_owned()

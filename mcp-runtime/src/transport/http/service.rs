@@ -264,6 +264,7 @@ impl Router {
             );
         }
         let request = Arc::new(HttpRequest {
+            uri: std::mem::take(uri),
             headers: std::mem::take(headers),
             extensions: std::mem::take(extensions),
             streamable: route == Route::Endpoint,
@@ -284,11 +285,15 @@ impl Router {
             (Route::Endpoint, _) => Ok(respond::wrong_method("GET, POST, DELETE")),
             (Route::LegacyStream, &Method::GET) => {
                 self.legacy
-                    .open_stream(uri.path(), &request.headers, &caller)
+                    .open_stream(request.uri.path(), &request.headers, caller)
             }
             (Route::LegacyStream, _) => Ok(respond::wrong_method("GET")),
             (Route::LegacyMessages, &Method::POST) => {
-                Box::pin(self.legacy.post(uri, &request.headers, body, caller)).await
+                Box::pin(
+                    self.legacy
+                        .post(&request.uri, &request.headers, body, caller),
+                )
+                .await
             }
             (Route::LegacyMessages | Route::Health, _) => Ok(respond::wrong_method("POST")),
         };

@@ -70,6 +70,7 @@ impl Streamable {
         let owner = Caller {
             principal: caller.principal.clone(),
             http: None,
+            narrowing: None,
             ..caller
         };
         let peer = Peer {
