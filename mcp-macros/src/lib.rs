@@ -10,6 +10,8 @@ mod model;
 mod pipeline;
 mod runtime;
 mod shape;
+#[cfg(feature = "skills")]
+mod skills;
 #[cfg(test)]
 mod snapshots;
 mod uri;
@@ -52,6 +54,19 @@ pub fn main(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn uri(input: TokenStream) -> TokenStream {
     uri::expand(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Embeds a folder of [Agent Skills](https://agentskills.io), for `Server::skills`. The path starts at the package's
+/// `Cargo.toml`, as in `skills!("skills")`.
+///
+/// Bad front matter is a compile error. Cargo rebuilds when an embedded file changes, but cannot see a new one: a
+/// debug build warns of those, and `cargo::rerun-if-changed=skills` in a build script finds them.
+#[cfg(feature = "skills")]
+#[proc_macro]
+pub fn skills(input: TokenStream) -> TokenStream {
+    skills::expand(input.into())
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

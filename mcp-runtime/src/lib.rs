@@ -38,6 +38,7 @@
         feature = "code-mode",
         feature = "otel",
         feature = "redis",
+        feature = "skills",
         feature = "tasks",
         feature = "testing"
     )),
@@ -77,6 +78,8 @@ pub use crate::features::code_mode;
 #[cfg(feature = "testing")]
 pub use crate::features::testing;
 pub use mcp_runtime_macros::{main, prompt, resource, service, tool, uri};
+#[cfg(feature = "skills")]
+pub use {crate::features::skills::Skills, mcp_runtime_macros::skills};
 
 pub use crate::catalogue::ServerHandle;
 pub use crate::client::LocalClient;

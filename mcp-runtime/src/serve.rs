@@ -22,6 +22,8 @@ const FEATURES: &[Install] = &[
     features::redis::install,
     #[cfg(feature = "tasks")]
     features::tasks::install,
+    #[cfg(feature = "skills")]
+    features::skills::install,
     #[cfg(feature = "apps")]
     features::apps::install,
     #[cfg(feature = "code-mode")]

@@ -37,7 +37,7 @@ pub(crate) fn fingerprint(text: &str) -> String {
     hex(&sha2::Sha256::digest(text)[..8])
 }
 
-fn hex(bytes: &[u8]) -> String {
+pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut digits, byte| {
         let _ = write!(digits, "{byte:02x}");
         digits

@@ -9,6 +9,8 @@ pub mod fuzzing;
 pub mod names;
 mod nearest;
 mod pattern;
+#[cfg(feature = "skills")]
+pub mod skills;
 pub mod units;
 pub mod uri_template;
 

@@ -17,7 +17,10 @@ pub use crate::store::Store;
 const ADJUSTMENT_LIMIT: u64 = 500;
 
 pub fn server(store: Store) -> Server {
-    Server::new("scdp-mcp", "1.0.0")
+    let server = Server::new("scdp-mcp", "1.0.0");
+    #[cfg(feature = "skills")]
+    let server = server.skills(mcp_runtime::skills!("skills"));
+    server
         .instructions("The stock of one warehouse, by article code (SKU) and zone.")
         .service(Stock { store })
         .middleware(|call, next| async move {

@@ -9,7 +9,7 @@ use crate::catalogue::{Directory, Entry};
 use crate::handler::Item;
 use crate::protocol::json::{self, RawJson};
 use crate::protocol::result::{Caching, ServerResult};
-use crate::protocol::{envelope, rpc_error};
+use crate::protocol::{envelope, listing};
 use crate::{Context, Error, Revision, Settings};
 
 #[derive(Clone)]
@@ -52,10 +52,10 @@ impl Lists {
 
     /// Unlike the other lists this runs users' code, and so it may wait.
     pub(super) fn resources(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
-        let start = cursor(&incoming)?;
+        let cursor = cursor(&incoming);
         let (context, responder) = incoming.without_questions().into_context()?;
         let (lists, own_context) = (self.clone(), context.clone());
-        let work = move || lists.page_of_resources(own_context, start);
+        let work = move || lists.page_of_resources(own_context, cursor);
         Ok(responder.run(context.session(), context.mailbox(), work))
     }
 
@@ -63,7 +63,7 @@ impl Lists {
     async fn page_of_resources(
         self,
         context: Context,
-        start: usize,
+        cursor: String,
     ) -> Result<ServerResult, Error> {
         let (catalogue, caller, revision) = (
             self.directory.catalogue(),
@@ -99,7 +99,7 @@ impl Lists {
         }
         let mut items = self.listings(&fixed, revision);
         items.extend(instances.iter().map(|link| RawJson::trusted(link)));
-        self.page("resources", &items, start, caching)
+        self.page("resources", &items, &cursor, caching)
     }
 
     fn page_of_entries(
@@ -113,7 +113,7 @@ impl Lists {
         let caching = self
             .directory
             .caching(&incoming.peer.caller, is_by_capability);
-        self.page(key, &items, cursor(incoming)?, caching)
+        self.page(key, &items, &cursor(incoming), caching)
     }
 
     fn listings<'a>(&self, entries: &'a [Arc<Entry>], revision: Revision) -> Vec<RawJson<'a>> {
@@ -131,11 +131,11 @@ impl Lists {
         &self,
         key: &'static str,
         all: &[RawJson<'_>],
-        start: usize,
+        cursor: &str,
         caching: Caching,
     ) -> Result<ServerResult, Error> {
-        let end = start.saturating_add(self.settings.page_size).min(all.len());
-        let page = all.get(start..end).ok_or_else(bad_cursor)?;
+        let (range, next_cursor) = listing::page(all.len(), cursor, self.settings.page_size)?;
+        let page = &all[range];
         let size: usize = page.iter().map(|item| item.as_str().len() + 1).sum();
         let mut items = Vec::with_capacity(size + 2);
         json::array(&mut items, page, |out, item| {
@@ -144,24 +144,18 @@ impl Lists {
         Ok(ServerResult::List {
             key,
             items,
-            next_cursor: (end < all.len()).then(|| end.to_string()),
+            next_cursor,
             caching,
         })
     }
 }
 
-/// Where the page starts.
-fn cursor(incoming: &Incoming<'_>) -> Result<usize, Error> {
-    let cursor = envelope::raw_params(incoming.request.whole).member("cursor");
-    let Some(cursor) = cursor.filter(|cursor| !cursor.is_null()) else {
-        return Ok(0);
-    };
-    match &*cursor.string().ok_or_else(bad_cursor)? {
-        "" => Ok(0),
-        number => number.parse().map_err(|_| bad_cursor()),
-    }
-}
-
-fn bad_cursor() -> Error {
-    rpc_error::invalid_params("the cursor is not valid for this list: start again without one")
+/// One that is not text becomes one that no list has.
+fn cursor(incoming: &Incoming<'_>) -> String {
+    let cursor = envelope::raw_params(incoming.request.whole)
+        .member("cursor")
+        .filter(|cursor| !cursor.is_null());
+    cursor
+        .map(|cursor| cursor.string().map_or_else(|| "?".to_owned(), Into::into))
+        .unwrap_or_default()
 }

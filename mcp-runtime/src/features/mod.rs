@@ -14,6 +14,8 @@ pub(crate) mod main;
 pub(crate) mod otel;
 #[cfg(feature = "redis")]
 pub(crate) mod redis;
+#[cfg(feature = "skills")]
+pub(crate) mod skills;
 #[cfg(feature = "tasks")]
 pub(crate) mod tasks;
 #[cfg(feature = "testing")]

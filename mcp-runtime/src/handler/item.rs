@@ -182,6 +182,15 @@ pub(crate) struct ResourceOptions {
     pub annotations: Option<Annotations>,
     pub caching: Caching,
     pub lister: Option<Lister>,
+    /// Set for a file of a skill.
+    pub skill_file: Option<Arc<SkillFile>>,
+}
+
+pub(crate) struct SkillFile {
+    pub digest: String,
+    pub size: usize,
+    /// Set for a `SKILL.md`.
+    pub front_matter: Option<Value>,
 }
 
 impl Item {

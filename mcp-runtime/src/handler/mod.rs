@@ -22,8 +22,8 @@ pub(crate) use self::convert::Sealed;
 pub use self::convert::{IntoPrompt, IntoResource, IntoTool};
 pub use self::item::ItemInfo;
 pub(crate) use self::item::{
-    AppOptions, Completer, Filter, Inherited, Item, ResourceOptions, Source, TaskSupport,
-    ToolOptions, ViewOptions,
+    AppOptions, Completer, Filter, Inherited, Item, ResourceOptions, SkillFile, Source,
+    TaskSupport, ToolOptions, ViewOptions,
 };
 pub(crate) use self::mask::Mask;
 pub use self::prompt::Prompt;

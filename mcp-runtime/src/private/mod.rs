@@ -37,6 +37,8 @@ pub use self::refusals::TypeCheck;
 pub use self::returns::{never, returned, returned_by, returns};
 pub use self::uri::{fill_template, variable};
 pub use crate::__origin as origin;
+#[cfg(feature = "skills")]
+pub use crate::features::skills::embedded_skills;
 pub use crate::handler::registry::{Defined, Origin, REGISTRY, RegistryEntry};
 pub use crate::handler::service::{ExclusiveService, Extension, Lock, Method, Service};
 pub use crate::server::scan;

@@ -173,3 +173,24 @@ pub(crate) fn encoded(uri: &str) -> Cow<'_, str> {
         .add(b'>');
     percent_encoding::utf8_percent_encode(uri, UNSAFE).into()
 }
+
+/// Which of a list's `total` items a page holds, and the cursor of the next. The first page's cursor is empty.
+pub(crate) fn page(
+    total: usize,
+    cursor: &str,
+    size: usize,
+) -> Result<(std::ops::Range<usize>, Option<String>), crate::Error> {
+    let start = if cursor.is_empty() {
+        Some(0)
+    } else {
+        cursor.parse().ok()
+    };
+    let invalid = || {
+        super::rpc_error::invalid_params(
+            "the cursor is not valid for this list: start again without one",
+        )
+    };
+    let start: usize = start.filter(|start| *start <= total).ok_or_else(invalid)?;
+    let end = start.saturating_add(size).min(total);
+    Ok((start..end, (end < total).then(|| end.to_string())))
+}

@@ -21,6 +21,16 @@ pub(crate) struct Caching {
     pub public: bool,
 }
 
+impl Caching {
+    /// `ttlMs`, which JavaScript must be able to hold, and `cacheScope`.
+    pub(crate) fn on_the_wire(self) -> (u64, &'static str) {
+        (
+            self.ttl.as_millis().min((1 << 53) - 1) as u64,
+            if self.public { "public" } else { "private" },
+        )
+    }
+}
+
 pub(crate) enum ServerResult {
     /// `wrapped` says that the tool's output schema is not an object's.
     Tool {
@@ -107,10 +117,8 @@ impl ServerResult {
             _ => &mut result,
         };
         let (meta, caching) = self.write_members(&mut result, revision);
-        if let Some(Caching { ttl, public }) = caching.filter(|_| stateless) {
-            result
-                .field("ttlMs", &ttl.as_millis().min((1 << 53) - 1))
-                .field("cacheScope", if public { "public" } else { "private" });
+        if let Some((ttl, scope)) = caching.filter(|_| stateless).map(Caching::on_the_wire) {
+            result.field("ttlMs", &ttl).field("cacheScope", scope);
         }
         if stateless || meta.is_some() {
             let mut all = Object::new(result.key("_meta"));

@@ -14,5 +14,6 @@ fn main() -> Server {
         .service(tools::Tools)
         .service(questions::Questions)
         .service(documents::Documents)
+        .skills(mcp_runtime::skills!("skills"))
         .merge(tasks::server())
 }

@@ -12,7 +12,7 @@ use test_support::{Process, succeed};
 const UNWRITTEN: &str = "tasks-status-notifications";
 
 /// Each scenario's checks, by the name of the folder that the suite wrote them to.
-fn run(revision: &str) -> BTreeMap<String, Vec<Value>> {
+fn run(selection: &[&str]) -> BTreeMap<String, Vec<Value>> {
     let (_server, address) =
         Process::listen(&mut Command::new(env!("CARGO_BIN_EXE_conformance-server")));
     let results = tempfile::tempdir().unwrap();
@@ -22,14 +22,9 @@ fn run(revision: &str) -> BTreeMap<String, Vec<Value>> {
     succeed(
         Command::new("node")
             .arg(suite)
-            .args([
-                "server",
-                "--url",
-                &url,
-                "--requirements",
-                revision,
-                "--output-dir",
-            ])
+            .args(["server", "--url", &url])
+            .args(selection)
+            .arg("--output-dir")
             .arg(results.path()),
     );
     let folders = results.path().read_dir().unwrap().map(Result::unwrap);
@@ -44,8 +39,8 @@ fn run(revision: &str) -> BTreeMap<String, Vec<Value>> {
         .collect()
 }
 
-fn assert_full_marks(revision: &str, expected_scenarios: usize) {
-    let scenarios = run(revision);
+fn assert_full_marks(selection: &[&str], expected_scenarios: usize) {
+    let scenarios = run(selection);
     let mut faults = Vec::new();
     for (scenario, checks) in &scenarios {
         if scenario.contains(UNWRITTEN) && checks.iter().all(|check| check["status"] == "SKIPPED") {
@@ -72,12 +67,20 @@ fn assert_full_marks(revision: &str, expected_scenarios: usize) {
 #[ignore = "needs Node 22; run tests/external"]
 fn revision_2026_07_28() {
     // Required; tasks; schema and headers.
-    assert_full_marks("2026-07-28", 37 + 10 + 3);
+    assert_full_marks(&["--requirements", "2026-07-28"], 37 + 10 + 3);
 }
 
 #[test]
 #[ignore = "needs Node 22; run tests/external"]
 fn revision_2025_11_25() {
     // Required; session, schema and polling.
-    assert_full_marks("2025-11-25", 30 + 3);
+    assert_full_marks(&["--requirements", "2025-11-25"], 30 + 3);
+}
+
+#[test]
+#[ignore = "needs Node 22; run tests/external"]
+fn skills() {
+    for part in ["enumeration", "manifest", "directory"] {
+        assert_full_marks(&["--scenario", &format!("sep-2640-skills-{part}")], 1);
+    }
 }

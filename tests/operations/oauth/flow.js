@@ -46,12 +46,12 @@ class Credentials {
  * Starts the server behind a proxy, as in production. The proxy's port is known before the
  * server starts, so `--resource` can name it while the server binds port 0.
  */
-async function startServer(t, issuer) {
+async function startServer(t, issuer, settings) {
   const proxy = createServer().listen(0, "127.0.0.1");
   await once(proxy, "listening");
   const origin = `http://127.0.0.1:${proxy.address().port}`;
   const flags = ["--http", "127.0.0.1:0", "--issuer", issuer, "--resource", `${origin}/mcp`];
-  const env = { MCP_AUTH_SCOPES_SUPPORTED: "notes:read", RUST_LOG: "trace" };
+  const env = { MCP_AUTH_SCOPES_SUPPORTED: "notes:read", RUST_LOG: "trace", ...settings };
   const child = spawn(binary, flags, { env, stdio: ["ignore", "ignore", "pipe"] });
   t.after(() => {
     child.kill("SIGKILL");
@@ -100,10 +100,10 @@ async function toolNames(client) {
   return tools.map((tool) => tool.name);
 }
 
-async function setUp(t, algorithm) {
+async function setUp(t, algorithm, settings = {}) {
   const issuer = await startIssuer(algorithm);
   t.after(issuer.close);
-  return { server: await startServer(t, issuer.url), credentials: new Credentials() };
+  return { server: await startServer(t, issuer.url, settings), issuer, credentials: new Credentials() };
 }
 
 const modern = { pin: "2026-07-28" };
@@ -151,5 +151,31 @@ for (const algorithm of ["RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "
     const makeTransport = () => new StreamableHTTPClientTransport(url, { authProvider: credentials });
     const { client } = await connect(t, makeTransport, credentials, modern, "user-3");
     assert.equal((await whoami(client)).subject, "user-3");
+  });
+}
+
+for (const [cacheTime, afterRevocation] of [["0s", 401], ["1h", 200]]) {
+  test(`opaque tokens are introspected, and the answers kept for ${cacheTime}`, async (t) => {
+    const { server, issuer, credentials } = await setUp(t, "opaque", {
+      MCP_AUTH_INTROSPECTION_CLIENT: "notes",
+      MCP_AUTH_INTROSPECTION_SECRET: "a secret: 100%",
+      MCP_AUTH_INTROSPECTION_CACHE_TIME: cacheTime,
+    });
+    const url = new URL("/mcp", server.origin);
+    const makeTransport = () => new StreamableHTTPClientTransport(url, { authProvider: credentials });
+    const { client } = await connect(t, makeTransport, credentials, modern, "user-4");
+    const { subject, scopes } = await whoami(client);
+    assert.deepEqual([subject, scopes], ["user-4", ["notes:read"]]);
+
+    const status = async (token) => {
+      const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+      return (await fetch(url, { method: "POST", headers, body: '{"jsonrpc":"2.0","id":1,"method":"ping"}' })).status;
+    };
+    const { access_token: token, refresh_token: refreshToken } = credentials.saved.tokens;
+    assert.deepEqual(await Promise.all([token, refreshToken, "made-up"].map(status)), [200, 401, 401]);
+    const body = new URLSearchParams({ token, client_id: credentials.saved.client.client_id });
+    assert.ok((await fetch(`${issuer.url}/token/revocation`, { method: "POST", body })).ok);
+    assert.equal(await status(token), afterRevocation);
+    assert.ok(!server.log().includes(token));
   });
 }

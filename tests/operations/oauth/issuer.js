@@ -6,8 +6,8 @@ import { createServer } from "node:http";
 import Provider from "oidc-provider";
 
 /**
- * Starts oidc-provider with dynamic registration, giving JWT access tokens for any resource.
- * @param {string} algorithm How access tokens are signed.
+ * Starts oidc-provider with dynamic registration, giving access tokens for any resource.
+ * @param {string} algorithm How access tokens are signed, or "opaque".
  * @returns {Promise<{url: string, close: () => void}>}
  */
 export async function startIssuer(algorithm) {
@@ -31,15 +31,18 @@ export async function startIssuer(algorithm) {
       validator: (_context, _key, _value, metadata) => void delete metadata.scope,
     },
     issueRefreshToken: () => true,
+    clients: [{ client_id: "notes", client_secret: "a secret: 100%", grant_types: [], response_types: [] }],
     features: {
       registration: { enabled: true },
+      introspection: { enabled: true, allowedPolicy: () => true },
+      revocation: { enabled: true },
       resourceIndicators: {
         enabled: true,
         useGrantedResource: () => true,
         getResourceServerInfo: (_context, audience) => ({
           audience,
           scope: scopes.join(" "),
-          accessTokenFormat: "jwt",
+          accessTokenFormat: algorithm === "opaque" ? "opaque" : "jwt",
           jwt: { sign: { alg: algorithm } },
         }),
       },

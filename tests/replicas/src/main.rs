@@ -16,8 +16,14 @@ struct Tokens;
 impl Verifier for Tokens {
     async fn verify(&self, token: &str) -> Result<Principal, Rejection> {
         let user = token.strip_prefix("token-of-");
-        user.map(Principal::new)
-            .ok_or_else(|| Rejection::invalid("no such token"))
+        // What follows a `+` is a scope.
+        user.map(|user| {
+            user.split_once('+').map_or_else(
+                || Principal::new(user),
+                |(user, scope)| Principal::new(user).with_scopes([scope]),
+            )
+        })
+        .ok_or_else(|| Rejection::invalid("no such token"))
     }
 }
 
@@ -45,6 +51,8 @@ fn main() -> Server {
         .tool(interview)
         .tool(explode)
         .tool(huge_number)
+        .tool(numbers)
+        .tool(audit)
         .tool(built("built_optional").task())
         .tool(built("built_required").require_task())
         .tool(built("built_deferred").deferred_task())
@@ -133,3 +141,13 @@ async fn explode() -> String {
 async fn huge_number() -> u128 {
     u128::MAX
 }
+
+/// Counts from 0.
+#[tool(result_size = "64KiB")]
+async fn numbers(count: u32) -> Vec<u32> {
+    (0..count).collect()
+}
+
+/// Needs a scope.
+#[tool(task, scope = "audit")]
+async fn audit() {}

@@ -51,6 +51,11 @@ async def wire(client: Client, _: asyncio.Event) -> None:
     assert text(await client.call_tool("in_region", {"region": "Zürich"})) == "Zürich"
     assert text(await client.call_tool("two_rounds")) == "First? Second?"
 
+    for name in ["report", "rows", "index"]:
+        cut = (await client.call_tool(name, {"total": 500})).structured_content
+        part = await client.call_tool("read_more", {"cursor": cut["_more"]["cursor"]})
+        assert part.structured_content["_more"]["left"] < cut["_more"]["left"]
+
     reports: list[float] = []
 
     async def report(progress: float, total: float | None, message: str | None) -> None:
@@ -67,7 +72,9 @@ async def run(server: str, transport: str, mode: Literal["auto", "legacy"]) -> N
         if isinstance(message, types.ResourceUpdatedNotification) and message.params.uri == URI:
             updated.set()
 
-    stdio = StdioServerParameters(command=os.environ[f"{server}_COMMAND"])
+    stdio = StdioServerParameters(
+        command=os.environ[f"{server}_COMMAND"], env={"WIRE_APPLICATION": "1"}
+    )
     target = stdio if transport == "stdio" else os.environ[f"{server}_URL"] + "/mcp"
     client = Client(target, mode=mode, elicitation_callback=answer, message_handler=notice)
     async with asyncio.timeout(60), client:

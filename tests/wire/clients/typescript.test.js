@@ -14,13 +14,14 @@ import * as older from "@modelcontextprotocol/sdk/types.js";
 
 const MODERN = "2026-07-28";
 const identity = { name: "test", version: "1" };
+const env = { WIRE_APPLICATION: "1" };
 const capabilities = { elicitation: { form: {} } };
 
 // The two packages differ in how handlers are named and where a call's options go.
 const currentClient = (mode) => ({
   create: () => new current.Client(identity, { capabilities, versionNegotiation: { mode } }),
   transports: {
-    stdio: ({ command }) => new StdioClientTransport({ command, stderr: "ignore" }),
+    stdio: ({ command }) => new StdioClientTransport({ command, env, stderr: "ignore" }),
     http: ({ url }) => new current.StreamableHTTPClientTransport(new URL("/mcp", url)),
   },
   elicitation: "elicitation/create",
@@ -34,7 +35,7 @@ const clients = {
   sdk: {
     create: () => new OlderClient(identity, { capabilities }),
     transports: {
-      stdio: ({ command }) => new OlderStdio({ command, stderr: "ignore" }),
+      stdio: ({ command }) => new OlderStdio({ command, env, stderr: "ignore" }),
       http: ({ url }) => new OlderHttp(new URL("/mcp", url)),
       "legacy SSE": ({ url }) => new OlderSse(new URL("/sse", url)),
     },
@@ -70,6 +71,12 @@ async function wire(client, kind) {
   assert.deepEqual(numbers.structuredContent, kind.modern ? [1, 2] : { result: [1, 2] });
   assert.equal((await kind.call(client, { name: "everything" })).content.length, 5);
   assert.equal((await kind.call(client, { name: "in_region", arguments: { region: "Zürich" } })).content[0].text, "Zürich");
+
+  for (const name of ["report", "rows", "index"]) {
+    const { structuredContent: cut } = await kind.call(client, { name, arguments: { total: 500 } });
+    const { structuredContent: next } = await kind.call(client, { name: "read_more", arguments: { cursor: cut._more.cursor } });
+    assert.ok(next._more.left < cut._more.left);
+  }
 
   const reports = [];
   await kind.call(client, { name: "steps" }, { onprogress: ({ progress }) => reports.push(progress) });

@@ -1,5 +1,6 @@
 //! A server with one handler for each behaviour that the wire tests look at.
 
+mod application;
 mod asking;
 mod content;
 mod load;
@@ -21,6 +22,7 @@ fn main() -> Server {
         .service(asking::Asking::default());
     match std::env::var_os("WIRE_LOAD") {
         Some(_) => server.service(load::Load),
+        None if std::env::var_os("WIRE_APPLICATION").is_some() => application::extend(server),
         None => server,
     }
 }

@@ -4,6 +4,7 @@ mod issuer_keys;
 mod official_client;
 mod other_verifiers;
 mod ownership;
+mod providers;
 mod scopes;
 mod settings;
 mod support;

@@ -56,23 +56,35 @@ pub struct Cluster {
     pub addresses: [SocketAddr; 3],
     pub redis: Option<Process>,
     nginx: Option<Process>,
-    redis_address: SocketAddr,
+    pub redis_address: SocketAddr,
+    redis_flags: &'static [&'static str],
     variables: Variables,
     folder: TempDir,
 }
 
 impl Cluster {
     pub fn start(variables: Variables) -> Self {
+        Self::start_with(variables, &[], |_| {})
+    }
+
+    /// `prepare` runs before the replicas start.
+    pub fn start_with(
+        variables: Variables,
+        redis_flags: &'static [&'static str],
+        prepare: fn(&Self),
+    ) -> Self {
         let mut cluster = Self {
             replicas: Vec::new(),
             addresses: [(); 3].map(|()| free_address()),
             redis: None,
             nginx: None,
             redis_address: free_address(),
+            redis_flags,
             variables,
             folder: TempDir::new().unwrap(),
         };
         cluster.start_redis();
+        prepare(&cluster);
         cluster.replicas = cluster
             .addresses
             .map(|address| cluster.replica(address, variables))
@@ -83,21 +95,28 @@ impl Cluster {
 
     /// It starts empty.
     pub fn start_redis(&mut self) {
-        self.redis = Some(Process::start(&mut redis_server(
-            self.redis_address,
-            &self.folder,
-        )));
+        self.redis = Some(Process::start(
+            redis_server(self.redis_address, &self.folder)
+                .args(["--cluster-port", &free_address().port().to_string()])
+                .args(self.redis_flags),
+        ));
         await_port(self.redis_address);
     }
 
     /// Runs one command in Redis, and gives what it printed.
     pub fn redis_cli(&self, command: &[&str]) -> String {
-        let url = format!("redis://default:{PASSWORD}@{}", self.redis_address);
-        succeed(
-            Command::new("redis-cli")
-                .args(["--no-auth-warning", "-e", "-u", &url])
-                .args(command),
-        )
+        succeed(self.redis_command().args(command))
+    }
+
+    pub fn redis_command(&self) -> Command {
+        let mut command = Command::new("redis-cli");
+        command.args([
+            "--no-auth-warning",
+            "-e",
+            "-u",
+            &format!("redis://default:{PASSWORD}@{}", self.redis_address),
+        ]);
+        command
     }
 
     pub fn replica(&self, address: SocketAddr, variables: Variables) -> Process {

@@ -62,3 +62,24 @@ fn at_shutdown_tasks_get_the_grace_period_and_then_fail() {
         "the server shut down before the task had finished"
     );
 }
+
+#[test]
+#[ignore = "needs redis-server; run tests/external"]
+fn a_task_s_later_requests_need_its_tool_s_scope() {
+    let cluster = Cluster::start(&[]);
+    let clients = cluster.clients().map(|client| client.with_tasks());
+    let task = clients[0]
+        .as_user("clerk+audit")
+        .start_task("audit", json!({}));
+    for client in &clients[..2] {
+        client
+            .as_user("clerk+audit")
+            .await_status(&task, "completed");
+        for method in ["tasks/get", "tasks/cancel"] {
+            assert_eq!(
+                client.as_user("clerk").reply(method, task.clone())["error"]["data"]["scope"],
+                "audit"
+            );
+        }
+    }
+}

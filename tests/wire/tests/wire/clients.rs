@@ -20,7 +20,8 @@ fn drive(script: &mut Command) -> String {
     let wire = Path::new(env!("CARGO_BIN_EXE_wire-server"));
     let stock = wire.with_file_name(format!("stock-server{}", std::env::consts::EXE_SUFFIX));
     let _servers = [("WIRE", wire), ("STOCK", &stock)].map(|(name, program)| {
-        let (process, address) = Process::listen(&mut Command::new(program));
+        let (process, address) =
+            Process::listen(Command::new(program).envs([harness::APPLICATION]));
         script
             .env(format!("{name}_COMMAND"), program)
             .env(format!("{name}_URL"), format!("http://{address}"));

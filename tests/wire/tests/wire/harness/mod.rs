@@ -12,6 +12,9 @@ use test_support::Process;
 
 pub use test_support::{Client, MODERN, SESSIONS, Transport, socket};
 
+/// Adds what `src/application.rs` has to the server.
+pub const APPLICATION: (&str, &str) = ("WIRE_APPLICATION", "1");
+
 /// The server, with settings as pairs of a variable and its value.
 pub fn command(settings: &[(&str, &str)]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wire-server"));

@@ -1,0 +1,97 @@
+//! Extensions that an application declares.
+
+use std::time::Duration;
+
+use mcp_runtime::testing::TestClient;
+use mcp_runtime::{ErrorKind, Extension, Principal, Server};
+use serde_json::{Value, json};
+
+use crate::harness::{APPLICATION, assert_has, everywhere_with};
+
+#[test]
+fn both_sides_declare_it_in_every_revision() {
+    everywhere_with(
+        &[APPLICATION],
+        &json!({"extensions": {"com.example/echo": {"hears": true}}}),
+        |client| {
+            assert_eq!(
+                client.introduction["result"]["capabilities"]["extensions"]["com.example/echo"],
+                json!({"loud": false})
+            );
+            client.check = |_, _, _| {};
+            let result = &client.request("echo/say", json!({"word": "hi"}))["result"];
+            assert_eq!(
+                (&result["said"], &result["theirs"]),
+                (&json!({"word": "hi"}), &json!({"hears": true}))
+            );
+        },
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn its_methods_are_held_to_the_rules_of_a_call() {
+    #[derive(serde::Deserialize)]
+    struct Wait {
+        seconds: u64,
+    }
+    let extension = Extension::new("com.example/wait").scoped_method(
+        "wait/for",
+        "wait",
+        |_, Wait { seconds }| async move {
+            assert_ne!(seconds, 13);
+            tokio::time::sleep(Duration::from_secs(seconds)).await;
+            Ok(json!({"waited": seconds}))
+        },
+    );
+    let inner = Server::new("inner", "1").extension(extension);
+    let client = TestClient::new(
+        Server::new("outer", "1")
+            .nest("inner", inner)
+            .configure(|settings| settings.limits.calls_in_flight = 1),
+    );
+    let wait = async |client: &TestClient, seconds: Value| {
+        client
+            .request("wait/for", json!({"seconds": seconds}))
+            .await
+            .map_err(|error| error.kind())
+    };
+
+    let (first, second) = tokio::join!(biased; wait(&client, json!(1)), wait(&client, json!(1)));
+    assert_eq!(
+        (&first.unwrap()["waited"], second),
+        (&json!(1), Err(ErrorKind::Overloaded))
+    );
+    for (seconds, kind) in [
+        (json!(601), ErrorKind::TimedOut),
+        (json!(13), ErrorKind::Internal),
+        (json!("x"), ErrorKind::InvalidArguments),
+    ] {
+        assert_eq!(wait(&client, seconds).await, Err(kind));
+    }
+    assert_eq!(
+        wait(&client.with_principal(Principal::new("guest")), json!(1)).await,
+        Err(ErrorKind::InsufficientScope)
+    );
+}
+
+#[tokio::test]
+async fn a_bad_one_stops_the_server() {
+    let taken = Extension::new("a.b/c").method("tools/list", |_, _: Value| async { Ok(()) });
+    for (extension, complaint) in [
+        (Extension::new("bare"), "needs an id"),
+        (
+            Extension::new("a.b/c").settings(json!(1)),
+            "not a JSON object",
+        ),
+        (taken, "is taken"),
+    ] {
+        assert_has(
+            &Server::new("bad", "1")
+                .extension(extension)
+                .into_client()
+                .unwrap_err()
+                .to_string(),
+            &[complaint],
+        );
+    }
+}
