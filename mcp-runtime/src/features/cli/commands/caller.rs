@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use clap::builder::NonEmptyStringValueParser;
 use http::{HeaderName, HeaderValue};
 use serde_json::Value;
 
@@ -12,7 +13,7 @@ use crate::context::Caller;
 #[group(id = "mcp-caller")]
 pub(super) struct CallerFlags {
     /// Ask as this caller, to whom scopes apply
-    #[arg(id = "mcp-as", long = "as", value_name = "SUBJECT")]
+    #[arg(id = "mcp-as", long = "as", value_name = "SUBJECT", value_parser = NonEmptyStringValueParser::new())]
     subject: Option<String>,
     /// Give that caller a scope
     #[arg(

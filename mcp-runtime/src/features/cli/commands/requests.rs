@@ -13,7 +13,6 @@ use super::check::Check;
 use super::console::Console;
 use super::error::CommandError;
 use crate::client::{Connection, Profile};
-
 use crate::dispatch::Dispatcher;
 use crate::features::main::ExitError;
 use crate::handler::TaskSupport;
@@ -34,10 +33,10 @@ pub(crate) enum Request {
     #[command(disable_help_flag = true)]
     Call {
         /// The tool's name
-        #[arg(required_unless_present = "help")]
+        #[arg(required_unless_present = "mcp-help")]
         tool: Option<String>,
         /// Print help, or with a tool its description and parameters
-        #[arg(short, long)]
+        #[arg(id = "mcp-help", short = 'h', long = "help")]
         help: bool,
         /// Its arguments; write lists and objects as JSON
         #[arg(value_name = "KEY=VALUE")]
@@ -140,31 +139,21 @@ impl Request {
                 output,
             )?,
             Self::Call {
-                tool, help: true, ..
+                tool: Some(tool),
+                help: true,
+                format,
+                ..
             } => {
-                let name = tool.as_deref().unwrap_or_default();
-                let name = dispatcher
-                    .catalogue()
-                    .tool(name)
-                    .map_or(name.to_owned(), |entry| entry.item.name().to_owned());
-                let mut tools = connection.list("tools/list", "tools").await?;
-                let names = tools.iter().filter_map(|tool| tool["name"].as_str());
-                let hint = mcp_runtime_syntax::nearest(&name, names)
-                    .map(|near| format!(", did you mean `{near}`?"));
-                tools.retain(|tool| tool["name"] == name);
-                if tools.is_empty() {
-                    return Err(CommandError::Failed(format!(
-                        "unknown tool `{name}`{}",
-                        hint.unwrap_or_default()
-                    )));
-                }
-                terminal::show_catalogue(
-                    &Catalogue {
-                        tools,
+                let tool = find_listed(&connection, dispatcher, tool).await?;
+                if format.json {
+                    output.json(&tool)?
+                } else {
+                    let catalogue = Catalogue {
+                        tools: vec![tool],
                         ..Catalogue::default()
-                    },
-                    output,
-                )?;
+                    };
+                    terminal::show_catalogue(&catalogue, output)?
+                }
             }
             Self::Call {
                 tool,
@@ -239,6 +228,24 @@ impl Request {
             log_level: LogLevel::Info,
         }
     }
+}
+
+/// A tool as this caller sees it, by its name or an alias.
+async fn find_listed(
+    connection: &Connection,
+    dispatcher: &Dispatcher,
+    tool: &str,
+) -> Result<Value, CommandError> {
+    let tools = connection.list("tools/list", "tools").await?;
+    let catalogue = dispatcher.catalogue();
+    let name = catalogue.tool(tool).map_or(tool, |entry| entry.item.name());
+    let found = tools.iter().find(|listed| listed["name"] == name);
+    found.cloned().ok_or_else(|| {
+        let names = tools.iter().filter_map(|listed| listed["name"].as_str());
+        let hint = mcp_runtime_syntax::nearest(tool, names)
+            .map(|near| format!("; did you mean `{near}`?"));
+        CommandError::Failed(format!("unknown tool `{tool}`{}", hint.unwrap_or_default()))
+    })
 }
 
 async fn call(
