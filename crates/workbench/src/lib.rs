@@ -4,6 +4,8 @@
 //! |---|---|
 //! | [`check`] | `check`: lints a [`Catalogue`], and compares it with a saved one |
 //! | [`install`] | `install`: puts a server into a client's settings |
+//! | `bundle` | `bundle` and `registry-entry`, with the feature of that name |
+//! | [`launch`] | A bundled server: reads the settings that its host passes |
 //! | [`arguments`] | `call` and `prompt`: reads `key=value` words |
 //! | [`terminal`] | All of them: shows results and progress, and asks a tool's questions |
 
@@ -11,10 +13,17 @@
 
 mod alternatives;
 pub mod arguments;
+#[cfg(feature = "bundle")]
+pub mod bundle;
 mod catalogue;
 pub mod check;
+mod file;
+mod flags;
 pub mod install;
 mod json;
+pub mod launch;
+mod package;
 pub mod terminal;
 
 pub use self::catalogue::Catalogue;
+pub use self::package::Package;

@@ -8,6 +8,17 @@ use super::local;
 use crate::item::Function;
 use crate::shape;
 
+/// What `--version` and `bundle` say of the program, in the order that the runtime reads them.
+const PACKAGE_VARIABLES: [&str; 7] = [
+    "CARGO_PKG_NAME",
+    "CARGO_PKG_VERSION",
+    "CARGO_PKG_DESCRIPTION",
+    "CARGO_PKG_AUTHORS",
+    "CARGO_PKG_LICENSE",
+    "CARGO_PKG_REPOSITORY",
+    "CARGO_PKG_HOMEPAGE",
+];
+
 /// Nests the user's function in a real `main`. If it is not `sound`, nothing calls it.
 pub(crate) fn main(function: &Function, sound: bool, runtime: &TokenStream) -> TokenStream {
     let Function {
@@ -54,10 +65,8 @@ fn run(Function { sig, .. }: &Function) -> TokenStream {
     };
     let server =
         quote_spanned!(at=> { let __output = #built; __mcp::IntoServer::into_server(__output) });
-    // A build without Cargo has neither.
-    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"]
-        .map(|name| quote!(::core::option_env!(#name).unwrap_or_default()));
-    let package = quote!([#(#package),*]);
+    let variables = PACKAGE_VARIABLES.iter();
+    let package = quote!([#(::core::option_env!(#variables)),*]);
     match args_type {
         Some(ty) => quote!(__mcp::main::<#ty, _>(#package, |#args| async move #server)),
         None => quote!(__mcp::main_without_args(#package, || async move #server)),

@@ -4,6 +4,8 @@
 pub mod apps;
 #[cfg(feature = "auth")]
 pub mod auth;
+#[cfg(feature = "bundle")]
+pub(crate) mod bundle;
 #[cfg(feature = "cli")]
 pub(crate) mod cli;
 #[cfg(feature = "code-mode")]

@@ -11,6 +11,9 @@ pub use crate::features::cli::main_without_args;
 pub use crate::features::main::main_without_args;
 pub use crate::server::IntoServer;
 
+/// The values of Cargo's variables about the program's package. A build without Cargo has none.
+type Package = [Option<&'static str>; 7];
+
 /// Runs a plain `fn main`, which may block as any plain function may.
 pub fn may_block<T>(main: impl FnOnce() -> T) -> T {
     match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
@@ -23,6 +26,7 @@ pub fn may_block<T>(main: impl FnOnce() -> T) -> T {
 mod command_line {
     use std::process::ExitCode;
 
+    use super::Package;
     use crate::Server;
 
     #[diagnostic::on_unimplemented(
@@ -35,7 +39,7 @@ mod command_line {
     #[diagnostic::do_not_recommend]
     impl<A: clap::Args> Flags for A {}
 
-    pub fn main<A: Flags, F>(package: [&'static str; 2], build: impl FnOnce(A) -> F) -> ExitCode
+    pub fn main<A: Flags, F>(package: Package, build: impl FnOnce(A) -> F) -> ExitCode
     where
         F: Future<Output = Result<Server, String>>,
     {
@@ -47,6 +51,7 @@ mod command_line {
 mod command_line {
     use std::process::ExitCode;
 
+    use super::Package;
     use crate::private::returns::never;
 
     #[diagnostic::on_unimplemented(
@@ -56,7 +61,7 @@ mod command_line {
     )]
     pub trait CliFeature {}
 
-    pub fn main<A: CliFeature, F>(_: [&str; 2], _: impl FnOnce(A) -> F) -> ExitCode {
+    pub fn main<A: CliFeature, F>(_: Package, _: impl FnOnce(A) -> F) -> ExitCode {
         never()
     }
 }
@@ -65,6 +70,7 @@ mod command_line {
 mod without_main {
     use std::process::ExitCode;
 
+    use super::Package;
     use crate::private::returns::never;
 
     #[diagnostic::on_unimplemented(
@@ -74,7 +80,7 @@ mod without_main {
     )]
     pub trait MainFeature {}
 
-    pub fn main_without_args<F: MainFeature>(_: [&str; 2], _: impl FnOnce() -> F) -> ExitCode {
+    pub fn main_without_args<F: MainFeature>(_: Package, _: impl FnOnce() -> F) -> ExitCode {
         never()
     }
 }

@@ -1,28 +1,145 @@
 //! The arguments with which a client should start this server: those that came with `install`.
 
+use std::collections::BTreeMap;
 use std::path::{self, Path};
 
-use clap::{Arg, Command, ValueEnum, ValueHint};
+use clap::{Arg, Command, ValueEnum};
 
 use super::clients::Client;
+use crate::flags::{is_path, max_values};
 
-/// The options of `install` that take a value.
-const OWN_OPTIONS: [&str; 2] = ["--name", "--file"];
+/// How the server was started for `install`, and how a client should start it.
+#[derive(Default)]
+pub struct Invocation {
+    /// The server's arguments.
+    pub args: Vec<String>,
+    /// The server's variables.
+    pub env: BTreeMap<String, String>,
+    /// Each path that was made absolute, as it was and as it is.
+    pub made_absolute: Vec<(String, String)>,
+}
 
-/// The arguments of a command line that ran `install`, made fit for `client` to start the server with.
-/// `flags` describes the arguments that may come before `install`.
-pub fn server_arguments(words: &[String], client: Client, mut flags: Command) -> Vec<String> {
-    let client = client.to_possible_value().unwrap_or_default();
-    flags.build();
-    with_absolute_paths(&without_install(words, client.get_name()), &flags)
+impl Invocation {
+    /// From the `words` of a command line that ran `install`, with those of its options that are `used`, such
+    /// as `name`. `flags` describes the arguments that may come before `install`.
+    pub fn new(
+        words: &[String],
+        used: &[&str],
+        env: BTreeMap<String, String>,
+        client: Client,
+        mut flags: Command,
+    ) -> Self {
+        let client = client.to_possible_value().unwrap_or_default();
+        flags.build();
+        let mut invocation = Self::default();
+        let mut given =
+            invocation.add_words(&without_install(words, used, client.get_name()), &flags);
+        for (name, value) in env {
+            let arg = (flags.get_arguments()).find(|arg| arg.get_env() == Some(name.as_ref()));
+            given.extend(arg);
+            let value = match arg.filter(|arg| is_path(arg)) {
+                Some(arg) => invocation.absolute_if_path(&value, Some(arg)),
+                None => value,
+            };
+            invocation.env.insert(name, value);
+        }
+        for arg in flags
+            .get_arguments()
+            .filter(|arg| is_path(arg) && !given.contains(arg))
+        {
+            invocation.add_default(arg);
+        }
+        invocation
+    }
+
+    /// Returns the arguments that `words` give a value.
+    fn add_words<'c>(&mut self, words: &[String], command: &'c Command) -> Vec<&'c Arg> {
+        let mut positionals = command.get_positionals();
+        let mut given = Vec::new();
+        // The argument that the next bare word belongs to, and how many more values it takes.
+        let mut open: Option<(&Arg, usize)> = None;
+        for word in words {
+            let rewritten = if let Some((arg, attached)) = option_in(word, command) {
+                given.push(arg);
+                open = attached.is_none().then_some((arg, max_values(arg)));
+                match attached {
+                    Some(value) => format!(
+                        "{}{}",
+                        &word[..word.len() - value.len()],
+                        self.absolute_if_path(value, Some(arg))
+                    ),
+                    None => word.clone(),
+                }
+            } else {
+                let next_positional = || positionals.next().map(|arg| (arg, max_values(arg)));
+                let owner = open.filter(|(_, room)| *room > 0).or_else(next_positional);
+                open = owner.map(|(arg, room)| (arg, room.saturating_sub(1)));
+                self.absolute_if_path(word, owner.map(|(arg, _)| arg))
+            };
+            self.args.push(rewritten);
+        }
+        given
+    }
+
+    fn add_default(&mut self, arg: &Arg) {
+        if let (Some(long), [default]) = (arg.get_long(), arg.get_default_values())
+            && let Some(default) = default.to_str()
+        {
+            let absolute = self.absolute_if_path(default, Some(arg));
+            if absolute != default {
+                self.args.extend([format!("--{long}"), absolute]);
+            }
+        }
+    }
+
+    /// Clients start a server in a directory of their own choosing, so a relative path would lead elsewhere.
+    fn absolute_if_path(&mut self, value: &str, arg: Option<&Arg>) -> String {
+        let mut one = |value: &str| {
+            // `-` is a stream, and `${workspaceFolder}` is for the client to fill in.
+            let is_relative =
+                Path::new(value).is_relative() && value != "-" && !value.starts_with("${");
+            (is_relative && (arg.is_some_and(is_path) || looks_like_a_path(value)))
+                .then(|| {
+                    path::absolute(value)
+                        .ok()?
+                        .into_os_string()
+                        .into_string()
+                        .ok()
+                })
+                .flatten()
+                .inspect(|path| self.made_absolute.push((value.to_owned(), path.clone())))
+                .unwrap_or_else(|| value.to_owned())
+        };
+        match arg.and_then(Arg::get_value_delimiter) {
+            Some(delimiter) => value
+                .split(delimiter)
+                .map(one)
+                .collect::<Vec<_>>()
+                .join(&delimiter.to_string()),
+            None => one(value),
+        }
+    }
 }
 
 /// `words` without `install` and its own arguments. The server's global options may come after it.
-fn without_install(words: &[String], client: &str) -> Vec<String> {
+fn without_install(words: &[String], used: &[&str], client: &str) -> Vec<String> {
+    let option = |index: usize| words[index].split('=').next().unwrap_or_default();
+    // Where the server has a global option of the same name, that of `install` has a prefix.
+    let own_options: Vec<String> = used
+        .iter()
+        .map(|name| {
+            let prefixed = format!("--mcp-{name}");
+            let is_prefixed = (0..words.len()).any(|index| option(index) == prefixed);
+            if is_prefixed {
+                prefixed
+            } else {
+                format!("--{name}")
+            }
+        })
+        .collect();
     let is_own_value = |index: usize| {
-        words[..index]
-            .last()
-            .is_some_and(|word| OWN_OPTIONS.contains(&&**word))
+        (words[..index].last())
+            .is_some_and(|word| own_options.contains(word) && !word.ends_with("-print"))
     };
     let command = (0..words.len())
         .rfind(|&index| words[index] == "install" && !is_own_value(index))
@@ -30,58 +147,16 @@ fn without_install(words: &[String], client: &str) -> Vec<String> {
     let client =
         (command..words.len()).find(|&index| words[index] == client && !is_own_value(index));
     let is_own = |index: usize| {
-        let option = words[index].split('=').next().unwrap_or_default();
         index == command
             || Some(index) == client
             || is_own_value(index)
-            || OWN_OPTIONS.contains(&option)
-            || matches!(option, "--print" | "--")
+            || own_options.iter().any(|own| own == option(index))
+            || words[index] == "--"
     };
     (0..words.len())
         .filter(|&index| index < command || !is_own(index))
         .map(|index| words[index].clone())
         .collect()
-}
-
-/// Clients start a server in a directory of their own choosing, so relative paths are made absolute, defaults included.
-fn with_absolute_paths(words: &[String], command: &Command) -> Vec<String> {
-    let mut positionals = command.get_positionals();
-    let mut given: Vec<&Arg> = Vec::new();
-    // The argument that the next bare word belongs to, and how many more values it takes.
-    let mut open: Option<(&Arg, usize)> = None;
-    let mut rewritten = Vec::new();
-    for word in words {
-        if let Some((arg, attached)) = option_in(word, command) {
-            given.push(arg);
-            open = attached.is_none().then_some((arg, max_values(arg)));
-            rewritten.push(match attached {
-                Some(value) => format!(
-                    "{}{}",
-                    &word[..word.len() - value.len()],
-                    absolute_if_path(value, Some(arg))
-                ),
-                None => word.clone(),
-            });
-        } else {
-            let next_positional = || positionals.next().map(|arg| (arg, max_values(arg)));
-            let owner = open.filter(|(_, room)| *room > 0).or_else(next_positional);
-            open = owner.map(|(arg, room)| (arg, room.saturating_sub(1)));
-            rewritten.push(absolute_if_path(word, owner.map(|(arg, _)| arg)));
-        }
-    }
-    for arg in command
-        .get_arguments()
-        .filter(|arg| is_path(arg) && !given.contains(arg))
-    {
-        if let (Some(long), [default]) = (arg.get_long(), arg.get_default_values())
-            && let Some(default) = default
-                .to_str()
-                .filter(|default| absolute_if_path(default, Some(arg)) != *default)
-        {
-            rewritten.extend([format!("--{long}"), absolute_if_path(default, Some(arg))]);
-        }
-    }
-    rewritten
 }
 
 /// The option that `word` names, and the value in `--long=value` or `-svalue`.
@@ -112,42 +187,6 @@ fn option_in<'w, 'c>(word: &'w str, command: &'c Command) -> Option<(&'c Arg, Op
             }
             _ => {}
         }
-    }
-}
-
-fn max_values(arg: &Arg) -> usize {
-    arg.get_num_args()
-        .map_or(usize::from(arg.get_action().takes_values()), |range| {
-            range.max_values()
-        })
-}
-
-fn is_path(arg: &Arg) -> bool {
-    matches!(
-        arg.get_value_hint(),
-        ValueHint::AnyPath | ValueHint::FilePath | ValueHint::DirPath
-    )
-}
-
-fn absolute_if_path(value: &str, arg: Option<&Arg>) -> String {
-    let one = |value: &str| {
-        // `-` is a stream, and `${workspaceFolder}` is for the client to fill in.
-        let is_relative =
-            Path::new(value).is_relative() && value != "-" && !value.starts_with("${");
-        let absolute = (is_relative && (arg.is_some_and(is_path) || looks_like_a_path(value)))
-            .then(|| path::absolute(value).ok());
-        absolute
-            .flatten()
-            .and_then(|path| path.into_os_string().into_string().ok())
-            .unwrap_or_else(|| value.to_owned())
-    };
-    match arg.and_then(Arg::get_value_delimiter) {
-        Some(delimiter) => value
-            .split(delimiter)
-            .map(one)
-            .collect::<Vec<_>>()
-            .join(&delimiter.to_string()),
-        None => one(value),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Puts an entry into the text of a settings file, and changes nothing else.
 
+use std::collections::BTreeMap;
+
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
@@ -32,6 +34,8 @@ pub struct Entry {
     pub command: String,
     /// The program's arguments.
     pub args: Vec<String>,
+    /// Variables to set. Others that the entry already has are kept.
+    pub env: BTreeMap<String, String>,
 }
 
 impl Entry {
@@ -82,6 +86,12 @@ impl Entry {
                             .all(|(old, new)| is_text(old, new))
                 })
         });
+        for (name, value) in &self.env {
+            let env = json_object(&entry, "env")?;
+            set_json(&env, name, value.as_str().into(), |node| {
+                is_text(node, value)
+            });
+        }
         Ok(root.to_string())
     }
 
@@ -99,7 +109,11 @@ impl Entry {
                 .map(|arg| arg.as_str())
                 .eq(self.args.iter().map(|arg| Some(&**arg)))
         });
-        if same_command && same_args {
+        let old_value = |name: &str| entry.get("env")?.get(name)?.as_str();
+        let new_variables: Vec<_> = (self.env.iter())
+            .filter(|(name, value)| old_value(name) != Some(value))
+            .collect();
+        if same_command && same_args && new_variables.is_empty() {
             return Ok(text.to_owned());
         }
         if !same_command {
@@ -107,6 +121,9 @@ impl Entry {
         }
         if !same_args {
             set_toml(entry, "args", self.args.iter().collect());
+        }
+        for (name, value) in new_variables {
+            set_toml(toml_table(entry, "env")?, name, value.into());
         }
         // toml_edit ends every line with LF.
         let edited = document.to_string();

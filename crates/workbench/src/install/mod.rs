@@ -7,7 +7,7 @@ mod file;
 #[cfg(test)]
 mod tests;
 
-pub use self::arguments::server_arguments;
+pub use self::arguments::Invocation;
 pub use self::clients::Client;
 pub use self::edit::Entry;
 pub use self::file::update;

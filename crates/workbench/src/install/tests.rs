@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
 
-use super::{Client, Entry, server_arguments};
+use super::{Client, Entry, Invocation};
 
 fn entry(args: &[&str]) -> Entry {
     Entry {
         name: "stock".into(),
         command: "/bin/stock".into(),
         args: args.iter().map(|&arg| arg.into()).collect(),
+        env: [].into(),
     }
 }
 
@@ -78,6 +79,31 @@ fn the_entry_goes_where_a_json_parser_looks() {
 }
 
 #[test]
+fn a_variable_joins_those_that_the_entry_has() {
+    let entry = Entry {
+        env: [("A".into(), "new".into()), ("C".into(), "3".into())].into(),
+        ..entry(&[])
+    };
+    let before = r#"{"mcpServers": {"stock": {"env": {"A": "old", "B": "2"}}}}"#;
+    let json: serde_json::Value =
+        serde_json::from_str(&installed(Client::Cursor, &entry, before)).unwrap();
+    assert_eq!(
+        json["mcpServers"]["stock"]["env"],
+        serde_json::json!({"A": "new", "B": "2", "C": "3"})
+    );
+    for before in [
+        "[mcp_servers.stock.env]\nA = 'old'\nB = '2'\n",
+        "[mcp_servers.stock]\nenv = { A = 'old', B = '2' }\n",
+        "mcp_servers = { stock = { env = { B = '2' } } }\n",
+    ] {
+        let toml: toml_edit::DocumentMut =
+            installed(Client::Codex, &entry, before).parse().unwrap();
+        let value = |name| toml["mcp_servers"]["stock"]["env"][name].as_str().unwrap();
+        assert_eq!(["A", "B", "C"].map(value), ["new", "2", "3"]);
+    }
+}
+
+#[test]
 fn settings_that_make_no_sense_are_refused() {
     let cases = [
         (Client::Cursor, "{\"a\": 1 \"b\": 2}", "not valid JSON"),
@@ -115,14 +141,20 @@ fn any_name_and_argument_stay_text() {
             .collect();
         let entry = Entry {
             name: text.clone(),
+            env: [(text.clone(), text.clone())].into(),
             ..entry(&[&text])
         };
         let json: serde_json::Value =
             serde_json::from_str(&installed(Client::Vscode, &entry, "{}")).unwrap();
         assert_eq!(json["servers"][&text]["args"][0], text);
+        assert_eq!(json["servers"][&text]["env"][&text], text);
         let toml: toml_edit::DocumentMut =
             installed(Client::Codex, &entry, "a = 1\n").parse().unwrap();
         assert_eq!(toml["mcp_servers"][&text]["args"][0].as_str(), Some(&*text));
+        assert_eq!(
+            toml["mcp_servers"][&text]["env"][&text].as_str(),
+            Some(&*text)
+        );
     }
 }
 
@@ -141,12 +173,14 @@ fn a_link_to_a_file_that_is_yet_to_be_made_stays_a_link() {
 struct Server {
     #[arg(long, short)]
     db: Option<PathBuf>,
-    #[arg(long, default_value = "data")]
+    #[arg(long, env = "STOCK_ROOT", default_value = "data")]
     root: PathBuf,
     #[arg(long, value_delimiter = ',')]
     extra: Vec<PathBuf>,
     #[arg(long)]
     label: Option<String>,
+    #[arg(long)]
+    env: Option<String>,
     #[arg(short)]
     verbose: bool,
     input: Option<PathBuf>,
@@ -173,6 +207,10 @@ fn relative_paths_become_absolute_and_nothing_else_changes() {
             "--root ${workspaceFolder} --extra @/a,@/b",
         ),
         (
+            "--root - install --mcp-env A=1 cursor --env prod --mcp-env=B",
+            "--root - --env prod",
+        ),
+        (
             "--root - --label src install cursor",
             "--root - --label src",
         ),
@@ -185,9 +223,24 @@ fn relative_paths_become_absolute_and_nothing_else_changes() {
     for (typed, expected) in cases {
         let words: Vec<String> = typed.split(' ').map(Into::into).collect();
         let expected = expected.replace('@', here.to_str().unwrap());
-        assert_eq!(
-            server_arguments(&words, Client::Cursor, Server::command()).join(" "),
-            expected
-        );
+        let used = ["name", "file", "print", "env"];
+        let invocation =
+            Invocation::new(&words, &used, [].into(), Client::Cursor, Server::command());
+        assert_eq!(invocation.args.join(" "), expected);
     }
+}
+
+#[test]
+fn a_path_in_a_variable_becomes_absolute_and_no_default_hides_it() {
+    let env = [
+        ("STOCK_ROOT".into(), "mine".into()),
+        ("OTHER".into(), "Cargo.toml".into()),
+    ];
+    let words = ["install".into(), "cursor".into()];
+    let invocation = Invocation::new(&words, &[], env.into(), Client::Cursor, Server::command());
+    let absolute = std::path::absolute("mine").unwrap().display().to_string();
+    assert!(invocation.args.is_empty());
+    assert_eq!(invocation.env["STOCK_ROOT"], absolute);
+    assert_eq!(invocation.env["OTHER"], "Cargo.toml");
+    assert_eq!(invocation.made_absolute, [("mine".into(), absolute)]);
 }

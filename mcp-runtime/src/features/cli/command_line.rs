@@ -4,18 +4,20 @@ use std::path::PathBuf;
 use std::pin::Pin;
 use std::process::ExitCode;
 
-use clap::Args as _;
+use clap::{ArgMatches, Args, FromArgMatches};
+use mcp_runtime_workbench::terminal::Output;
 use tracing::Level;
 
 use super::commands::{Install, Request};
-use super::config;
+use super::{config, names};
 use crate::Settings;
 use crate::features::main::{ExitError, ServerFuture, build, exit_code, serve};
 use crate::server::IntoServer;
 use crate::settings::Transport;
 use crate::transport::stdio::Streams;
 
-/// The whole command line of [`#[main]`](macro@crate::main), for a program that has its own.
+/// The command line of [`#[main]`](macro@crate::main), for a program that has its own. It lacks only
+/// `--version`, `bundle` and `registry-entry`, which need to know the whole program.
 ///
 /// ```no_run
 /// use clap::Parser;
@@ -33,10 +35,43 @@ use crate::transport::stdio::Streams;
 ///     cli.run(async || Server::new("notes", "1.0.0")).await
 /// }
 /// ```
-#[derive(Debug, clap::Args)]
+///
+/// A flag of the program keeps its name, and ours is then spelt with a prefix, such as `--mcp-trace`.
+#[derive(Debug)]
+pub struct Cli {
+    options: Options,
+    /// The program's own flags as well as ours, where they are known, so that `install` can tell which are paths.
+    pub(super) flags: Option<Box<clap::Command>>,
+}
+
+impl Args for Cli {
+    fn group_id() -> Option<clap::Id> {
+        Options::group_id()
+    }
+
+    fn augment_args(command: clap::Command) -> clap::Command {
+        names::give_way(Options::augment_args(command))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        names::give_way(Options::augment_args_for_update(command))
+    }
+}
+
+impl FromArgMatches for Cli {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Options::from_arg_matches(matches).map(Self::new)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.options.update_from_arg_matches(matches)
+    }
+}
+
+#[derive(Debug, Default, Args)]
 #[command(about = None, long_about = None)]
 #[group(id = "mcp-runtime")]
-pub struct Cli {
+struct Options {
     /// Serve HTTP instead of stdio [default ADDR: 127.0.0.1:3000]
     #[arg(id = "mcp-http", long = "http", value_name = "ADDR", global = true)]
     #[allow(
@@ -79,9 +114,6 @@ pub struct Cli {
     result_size: Option<usize>,
     #[command(subcommand)]
     command: Option<Command>,
-    /// The program's own flags as well as ours, where they are known, so that `install` can tell which are paths.
-    #[arg(skip)]
-    pub(super) flags: Option<Box<clap::Command>>,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -103,21 +135,26 @@ impl Cli {
         self.run_boxed(building).await
     }
 
+    fn new(options: Options) -> Self {
+        Self {
+            options,
+            flags: None,
+        }
+    }
+
     /// As with no arguments at all.
     pub(super) fn bare() -> Self {
-        Self {
-            http: None,
-            config: None,
-            issuer: None,
-            resource: None,
-            redis: None,
-            code_mode: false,
-            trace: None,
-            toolsets: None,
-            read_only: false,
-            result_size: None,
-            command: None,
-            flags: None,
+        Self::new(Options::default())
+    }
+
+    /// Whether the command does without a required argument of the program, which a server would need.
+    pub(super) fn does_without(&self, required: &clap::Arg) -> bool {
+        match &self.options.command {
+            Some(Command::Install(install)) => {
+                required.get_env().is_some_and(|name| install.sets(name))
+            }
+            Some(Command::Request(request)) => request.wants_usage(),
+            None => false,
         }
     }
 
@@ -129,26 +166,21 @@ impl Cli {
         Box::pin(async { exit_code(self.execute(building).await) })
     }
 
-    async fn execute(mut self, building: ServerFuture<'_>) -> Result<(), ExitError> {
-        let request = match self.command.take() {
-            Some(Command::Install(install)) => return self.install(&install),
+    async fn execute(self, building: ServerFuture<'_>) -> Result<(), ExitError> {
+        let Self { mut options, flags } = self;
+        let built_in = || Self::augment_args(clap::Command::new("server"));
+        let flags = || flags.map_or_else(built_in, |flags| *flags);
+        let request = match options.command.take() {
+            Some(Command::Install(install)) => return options.install(&install, flags()),
             Some(Command::Request(request)) if request.wants_usage() => {
-                let mut all = self.flags.map_or_else(
-                    || Self::augment_args(clap::Command::new("server")),
-                    |flags| *flags,
-                );
-                all.build();
-                let printed = all
-                    .find_subcommand_mut("call")
-                    .map(clap::Command::print_help);
-                return printed.transpose().map(drop).map_err(ExitError::failure);
+                return print_usage_of_call(flags());
             }
             Some(Command::Request(request)) => Some(request),
             None => None,
         };
         // The settings are read after the user's function has run, and it may print. So only `--http`
         // is known early enough to leave standard output alone.
-        let serves_http = request.is_none() && self.http.is_some();
+        let serves_http = request.is_none() && options.http.is_some();
         let streams = (!serves_http)
             .then(Streams::claim)
             .transpose()
@@ -161,17 +193,19 @@ impl Cli {
         };
         let mut server = build(building, level).await?;
         let settings = &mut server.config.settings;
-        *settings = config::load(std::mem::take(settings), self.config.as_deref())
+        *settings = config::load(std::mem::take(settings), options.config.as_deref())
             .map_err(ExitError::usage)?;
-        self.apply(settings);
+        options.apply(settings);
 
         match (request, streams) {
             (Some(request), Some(streams)) => request.run(server, streams).await,
             (_, streams) => serve(server, streams).await,
         }
     }
+}
 
-    fn install(self, install: &Install) -> Result<(), ExitError> {
+impl Options {
+    fn install(self, install: &Install, flags: clap::Command) -> Result<(), ExitError> {
         if self.http.is_some() {
             let why = "a client starts an installed server on stdio, so leave out --http";
             return Err(ExitError::usage(why));
@@ -186,8 +220,7 @@ impl Cli {
                 "a client starts an installed server on stdio, but these settings choose HTTP";
             return Err(ExitError::usage(why));
         }
-        let built_in = || Self::augment_args(clap::Command::new("server"));
-        Ok(install.run(self.flags.map_or_else(built_in, |flags| *flags))?)
+        Ok(install.run(flags)?)
     }
 
     fn apply(self, settings: &mut Settings) {
@@ -204,6 +237,15 @@ impl Cli {
         settings.read_only |= self.read_only;
         settings.limits.result_size = self.result_size.or(settings.limits.result_size);
     }
+}
+
+/// `call` reads `--help` itself, since with a tool it means that tool's help.
+fn print_usage_of_call(mut flags: clap::Command) -> Result<(), ExitError> {
+    flags.build();
+    let call = flags.find_subcommand_mut("call");
+    let usage = call.map(clap::Command::render_help).unwrap_or_default();
+    let printed = Output::new(std::io::stdout()).line(&usage.to_string());
+    printed.map_err(ExitError::failure)
 }
 
 fn size(text: &str) -> Result<usize, serde_json::Error> {

@@ -1,113 +1,159 @@
 //! What `#[main]` expands to with the feature `cli`.
 
+use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use mcp_runtime_workbench::{Package, launch};
 
 use super::command_line::Cli;
-use crate::features::main::{ServerFuture, become_worker_if_asked, block_on};
+#[cfg(feature = "bundle")]
+use crate::features::bundle::{self, Shipping};
+use crate::features::main::{ExitError, ServerFuture, become_worker_if_asked, block_on, exit_code};
 use crate::server::IntoServer;
 
-/// The name and version of the program's package.
-type Package = [&'static str; 2];
+/// The fields of [`Package`], in their order, as Cargo's variables give them.
+type Variables = [Option<&'static str>; 7];
 
 // What is generic here is compiled again at each edit of the user's program, so it is kept thin.
 
 /// Runs a server whose `main` takes no arguments.
 pub fn main_without_args<F: Future<Output: IntoServer>>(
-    package: Package,
+    package: Variables,
     build: impl FnOnce() -> F,
 ) -> ExitCode {
     run(
-        parse(package, None).0,
-        Box::pin(async { build().await.into_server() }),
+        package,
+        None,
+        Box::new(|_| Box::pin(async { build().await.into_server() })),
     )
 }
 
 /// Runs a server whose `main` takes flags of its own.
 pub fn main<A: Args, B: FnOnce(A) -> F, F: Future<Output = S>, S: IntoServer>(
-    package: Package,
+    package: Variables,
     build: B,
 ) -> ExitCode {
-    let (cli, matches) = parse(package, Some(A::augment_args));
-    let args = A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    run(cli, Box::pin(async { build(args).await.into_server() }))
+    let builder = |matches: ArgMatches| -> ServerFuture<'_> {
+        // The flags are read only if the command needs a server, as otherwise a required one may be missing.
+        Box::pin(async move {
+            let args = A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+            build(args).await.into_server()
+        })
+    };
+    run(package, Some(A::augment_args), Box::new(builder))
 }
 
-fn parse(
-    package: Package,
-    add_theirs: Option<fn(clap::Command) -> clap::Command>,
-) -> (Cli, ArgMatches) {
+fn run<'a>(
+    package: Variables,
+    add_theirs: Option<fn(Command) -> Command>,
+    builder: Box<dyn FnOnce(ArgMatches) -> ServerFuture<'a> + 'a>,
+) -> ExitCode {
     become_worker_if_asked();
     // Clients start a server without arguments. Skipping clap then saves start-up time and memory.
-    if add_theirs.is_none() && std::env::args_os().len() <= 1 {
-        return (Cli::bare(), ArgMatches::default());
+    if add_theirs.is_none() && env::args_os().len() <= 1 {
+        return block_on(Cli::bare().run_boxed(builder(ArgMatches::default())));
     }
-    let mut command = command(package, add_theirs.unwrap_or(|command| command));
-    let matches = command.get_matches_mut();
+    let [
+        name,
+        version,
+        description,
+        authors,
+        license,
+        repository,
+        homepage,
+    ] = package.map(Option::unwrap_or_default);
+    let package = Package {
+        name,
+        version,
+        description,
+        authors,
+        license,
+        repository,
+        homepage,
+    };
+    let theirs = add_theirs.unwrap_or(|command| command)(Command::new("server"));
+    let (theirs, words) = match launch::read(theirs, env::args_os().collect()) {
+        Ok(read) => read,
+        Err(cause) => return exit_code(Err(ExitError::usage(cause))),
+    };
+    let all = with_ours(&package, theirs.clone());
+    #[cfg(feature = "bundle")]
+    let all = bundle::add_commands(all, &words);
+
+    // Parsing builds a command, after which it can no longer be changed.
+    let mut built = all.clone();
+    let matches = (built.try_get_matches_from_mut(&words))
+        .or_else(|error| without_required(&all, &words, &error).ok_or(error))
+        .unwrap_or_else(|error| error.exit());
+    #[cfg(feature = "bundle")]
+    if let Some(shipping) = Shipping::asked_for(&all, &matches) {
+        let building = bundle::matches_for_listing(all, &words).map(builder);
+        return block_on(async { exit_code(shipping.run(&package, &theirs, building).await) });
+    }
     let mut cli =
-        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit());
-    cli.flags = Some(Box::new(command));
-    (cli, matches)
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut built).exit());
+    cli.flags = Some(Box::new(built));
+    block_on(cli.run_boxed(builder(matches)))
 }
 
-fn run(cli: Cli, building: ServerFuture<'_>) -> ExitCode {
-    block_on(cli.run_boxed(building))
+/// Parses again, for the commands that do without some of the program's required arguments.
+fn without_required(all: &Command, words: &[OsString], error: &clap::Error) -> Option<ArgMatches> {
+    if error.kind() != ErrorKind::MissingRequiredArgument {
+        return None;
+    }
+    let matches = all
+        .clone()
+        .subcommand_negates_reqs(true)
+        .try_get_matches_from(words)
+        .ok()?;
+    #[cfg(feature = "bundle")]
+    if Shipping::asked_for(all, &matches).is_some() {
+        return Some(matches);
+    }
+    let cli = Cli::from_arg_matches(&matches).ok()?;
+    let relaxed = |arg: Arg| {
+        if cli.does_without(&arg) {
+            arg.required(false)
+        } else {
+            arg
+        }
+    };
+    all.clone()
+        .mut_args(relaxed)
+        .try_get_matches_from(words)
+        .ok()
 }
 
-/// The user's flags and ours. Where the names clash theirs wins, and ours gets the prefix `mcp-`.
-fn command(
-    [name, version]: Package,
-    add_theirs: fn(clap::Command) -> clap::Command,
-) -> clap::Command {
-    let theirs = add_theirs(clap::Command::new("server"));
+fn with_ours(package: &Package, theirs: Command) -> Command {
     // `Cli::augment_args` clears the description, so theirs is put back afterwards.
     let about = theirs.get_about().cloned();
     let about = about.unwrap_or("An MCP server. With no command, it serves on stdio.".into());
     let long_about = theirs.get_long_about().cloned();
-    let names = |flag: &Arg| {
-        flag.get_long()
-            .into_iter()
-            .chain(flag.get_all_aliases().unwrap_or_default())
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
-    let taken: Vec<_> = theirs.get_arguments().flat_map(names).collect();
-    let their_ids: Vec<_> = theirs
-        .get_arguments()
-        .map(|flag| flag.get_id().clone())
-        .collect();
-    let global: Vec<_> = theirs
-        .get_arguments()
-        .filter(|flag| flag.is_global_set())
-        .flat_map(names)
-        .collect();
-    let has_version = theirs.get_version().is_some()
-        || taken.iter().any(|name| name == "version")
-        || their_ids.iter().any(|id| id == "version");
-    let mut all = Cli::augment_args(theirs).about(about);
-    if !has_version {
-        // Without `-V`, which may be theirs.
-        let flag = Arg::new("mcp-version")
-            .long("version")
-            .action(ArgAction::Version)
-            .help("Print version");
-        all = all
-            .display_name(name)
-            .version(version)
-            .disable_version_flag(true)
-            .arg(flag);
+    let needs_version = !has_version(&theirs) && !package.name.is_empty();
+    let all = Cli::augment_args(theirs).about(about);
+    let all = long_about.into_iter().fold(all, Command::long_about);
+    if !needs_version {
+        return all;
     }
-    let give_way = |flag: Arg, taken: &[String]| match flag.get_long() {
-        Some(long)
-            if taken.iter().any(|name| name == long) && !their_ids.contains(flag.get_id()) =>
-        {
-            let renamed = format!("mcp-{long}");
-            flag.long(renamed)
-        }
-        _ => flag,
-    };
-    (long_about.into_iter().fold(all, clap::Command::long_about))
-        .mut_args(|flag| give_way(flag, &taken))
-        .mut_subcommands(|command| command.mut_args(|flag| give_way(flag, &global)))
+    // Without `-V`, which may be theirs.
+    let flag = Arg::new("mcp-version")
+        .long("version")
+        .action(ArgAction::Version)
+        .help("Print version");
+    all.display_name(package.name)
+        .version(package.version)
+        .disable_version_flag(true)
+        .arg(flag)
+}
+
+/// Subcommands count, since `disable_version_flag` would take their `--version` away too.
+fn has_version(command: &Command) -> bool {
+    command
+        .get_version()
+        .or(command.get_long_version())
+        .is_some()
+        || command.get_subcommands().any(has_version)
 }

@@ -4,6 +4,7 @@ mod command_line;
 mod commands;
 mod config;
 mod entry;
+mod names;
 
 pub use self::command_line::Cli;
 pub use self::entry::{main, main_without_args};

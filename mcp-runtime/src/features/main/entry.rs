@@ -12,7 +12,7 @@ use crate::transport::stdio::Streams;
 
 /// Runs a server. This much is generic, and so is compiled again at each edit of the user's program.
 pub fn main_without_args<F: Future<Output: IntoServer>>(
-    _package: [&str; 2],
+    _package: [Option<&str>; 7],
     build: impl FnOnce() -> F,
 ) -> ExitCode {
     run(Box::pin(async { build().await.into_server() }))

@@ -3,7 +3,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::{FIXTURE, Home, Run};
+use crate::{FIXTURE, Home, OWN_NAMES, Run, SETTINGS};
 
 const CURSOR: &str = ".cursor/mcp.json";
 
@@ -112,6 +112,11 @@ fn the_entry_starts_the_server_from_another_directory() {
         "cursor",
     ]);
     assert_eq!((installed.code, &*installed.stderr), (0, ""));
+    let said = format!(
+        "Made the path `data` absolute: {}\n",
+        home.path("data").display()
+    );
+    assert!(installed.stdout.ends_with(&said), "{installed:?}");
     home.put("data", "");
 
     let (entry, elsewhere) = (
@@ -146,6 +151,75 @@ fn a_global_flag_may_follow_the_command() {
         printed["mcpServers"]["cli-fixture"]["args"],
         json!(["--config", home.path("mcp.toml")])
     );
+}
+
+#[test]
+fn only_the_variables_that_are_named_enter_the_entry() {
+    let home = Home::new();
+    let here = [("COPIED", "a secret"), ("OTHER", "b")];
+    // The required key is in neither the arguments nor this environment.
+    let line = "install cursor --env COPIED --env=API_KEY=k=v";
+    let installed = home.run_program(SETTINGS, line, &here);
+    assert!(!installed.succeeded().contains("a secret"));
+    let entry = &settings(&home, CURSOR)["mcpServers"]["cli-settings"];
+    assert_eq!(
+        entry["env"],
+        json!({"API_KEY": "k=v", "COPIED": "a secret"})
+    );
+    assert_eq!(entry["args"], json!([]));
+
+    for (line, cause) in [
+        ("install cursor --env COPIED", "--api-key"),
+        ("install cursor --env API_KEY", "API_KEY is not set"),
+        ("--api-key k install cursor --env =v", "a variable's name"),
+    ] {
+        home.run_program(SETTINGS, line, &here)
+            .assert_stopped(2, cause);
+    }
+}
+
+#[test]
+fn gemini_gets_no_underscore_in_a_name() {
+    let home = Home::new();
+    let print = |line| home.run_program(OWN_NAMES, line, &[]);
+    let printed = print("install gemini --print");
+    assert!(printed.json()["mcpServers"]["cli-own-names"].is_object());
+    assert!(
+        printed
+            .stderr
+            .contains("earlier entry named `cli_own_names`")
+    );
+    assert!(print("install cursor --print").json()["mcpServers"]["cli_own_names"].is_object());
+    print("install gemini --name a_b").assert_stopped(2, "--name a-b");
+}
+
+#[test]
+fn the_packaged_claude_desktop_gets_the_file_that_it_reads() {
+    let home = Home::new();
+    let install = || {
+        Run::of(
+            home.command(&["install", "claude-desktop"])
+                .env("LOCALAPPDATA", home.path("Local")),
+        )
+    };
+    let private = |package| {
+        format!("Local/Packages/{package}/LocalCache/Roaming/Claude/claude_desktop_config.json")
+    };
+    let make = |package| fs::create_dir_all(home.path("Local/Packages").join(package)).unwrap();
+
+    make("Claude_a");
+    make("Claude_b");
+    install().assert_stopped(1, "--file");
+    fs::remove_dir(home.path("Local/Packages/Claude_b")).unwrap();
+    install().succeeded();
+    assert!(home.get(&private("Claude_a")).contains("cli-fixture"));
+
+    // A private file hides the usual one, so one is used if it exists, and never made beside the usual one.
+    home.run(&["install", "claude-desktop"]).succeeded();
+    make("Claude_b");
+    assert!(install().succeeded().contains("Claude_a"));
+    fs::remove_file(home.path(&private("Claude_a"))).unwrap();
+    assert!(!install().succeeded().contains("Packages"));
 }
 
 #[test]

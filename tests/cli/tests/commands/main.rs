@@ -1,7 +1,10 @@
 //! Runs the fixture as its author would, each time with an empty home directory.
 
+mod bundle;
+mod caller;
 mod check;
 mod install;
+mod own_names;
 mod requests;
 #[cfg(unix)]
 mod terminal;
@@ -16,6 +19,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const FIXTURE: &str = env!("CARGO_BIN_EXE_cli-fixture");
+const SETTINGS: &str = env!("CARGO_BIN_EXE_cli-settings");
+const OWN_NAMES: &str = env!("CARGO_BIN_EXE_cli_own_names");
 
 /// The home directory, which is also the working directory.
 struct Home(TempDir);
@@ -46,9 +51,22 @@ impl Home {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    /// With no other variables, nothing can lead `install` to the real settings.
     fn command(&self, words: &[&str]) -> Command {
-        let mut command = Command::new(FIXTURE);
+        self.command_of(FIXTURE, words)
+    }
+
+    /// `line` is split at its spaces.
+    fn run_program(&self, program: &str, line: &str, variables: &[(&str, &str)]) -> Run {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        Run::of(
+            self.command_of(program, &words)
+                .envs(variables.iter().copied()),
+        )
+    }
+
+    /// With no other variables, nothing can lead `install` to the real settings.
+    fn command_of(&self, program: &str, words: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(words).current_dir(self.path("")).env_clear();
         command.envs(["HOME", "USERPROFILE", "APPDATA"].map(|name| (name, self.path(""))));
         command

@@ -1,11 +1,12 @@
 //! `install`: adds this program to a client's settings.
 
-use std::env;
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::{env, io};
 
 use clap::builder::NonEmptyStringValueParser;
-use mcp_runtime_workbench::install::{Client, Entry, server_arguments, update};
+use mcp_runtime_workbench::install::{Client, Entry, Invocation, update};
 use mcp_runtime_workbench::terminal::Output;
 
 use super::error::CommandError;
@@ -23,60 +24,126 @@ pub(crate) struct Install {
     /// Edit this file, such as a project's, and not the user's own settings
     #[arg(long)]
     file: Option<PathBuf>,
+    /// Put a variable in the entry, with this value or the one that it has now
+    #[arg(id = "mcp-env", long = "env", value_name = "NAME[=VALUE]")]
+    variables: Vec<String>,
 }
 
 impl Install {
     /// `flags` describes the arguments that may come before `install`.
     pub(crate) fn run(&self, flags: clap::Command) -> Result<(), CommandError> {
-        let mut output = Output::new(std::io::stdout());
-        let entry = self.entry(flags)?;
-        if self.print {
+        let mut output = Output::new(io::stdout());
+        let (entry, notes) = self.entry(flags)?;
+        let mut remarks = if self.print {
             let settings = entry
                 .put_into("", self.client)
                 .map_err(CommandError::Failed)?;
-            return Ok(output.line(&settings)?);
-        }
-        let file = self.file.clone().or_else(|| self.client.settings_file());
-        let file = file.ok_or_else(|| {
-            CommandError::Failed("there is no home directory; name the settings with --file".into())
+            output.line(&settings)?;
+            Output::new(io::stderr())
+        } else {
+            output.line(&self.save(&entry)?)?;
+            output
+        };
+        Ok(notes.iter().try_for_each(|note| remarks.line(note))?)
+    }
+
+    pub(crate) fn sets(&self, variable: &OsStr) -> bool {
+        (self.variables.iter()).any(|given| given.split('=').next() == variable.to_str())
+    }
+
+    /// Returns what to tell the user.
+    fn save(&self, entry: &Entry) -> Result<String, CommandError> {
+        let file = self
+            .file
+            .clone()
+            .map_or_else(|| self.client.settings_file(), Ok);
+        let file = file.map_err(|cause| {
+            CommandError::Failed(format!("{cause}; name the settings with --file"))
         })?;
         let (name, client, shown) = (&entry.name, self.client.title(), file.display());
-        let changed = update(&file, self.client, &entry).map_err(|cause| {
+        let changed = update(&file, self.client, entry).map_err(|cause| {
             CommandError::Failed(format!("{shown} was left as it is, because {cause}"))
         })?;
-        Ok(output.line(&if changed {
+        Ok(if changed {
             format!("Installed `{name}` in {shown}. Restart {client} to use it.")
         } else {
             format!("`{name}` is already installed in {shown}.")
-        })?)
+        })
     }
 
-    fn entry(&self, flags: clap::Command) -> Result<Entry, CommandError> {
+    /// The entry, and a sentence for each way in which it differs from what was typed.
+    fn entry(&self, flags: clap::Command) -> Result<(Entry, Vec<String>), CommandError> {
         let program = env::current_exe()?;
         let words = env::args_os()
             .skip(1)
             .map(unicode)
             .collect::<Result<Vec<_>, _>>()?;
+        let used = [
+            self.print.then_some("print"),
+            self.name.as_ref().map(|_| "name"),
+            self.file.as_ref().map(|_| "file"),
+            self.variables.first().map(|_| "env"),
+        ];
+        let used: Vec<&str> = used.into_iter().flatten().collect();
+        let Invocation {
+            args,
+            env,
+            made_absolute,
+        } = Invocation::new(&words, &used, self.variables()?, self.client, flags);
+        let mut notes: Vec<String> = (made_absolute.iter())
+            .map(|(relative, absolute)| format!("Made the path `{relative}` absolute: {absolute}"))
+            .collect();
+
         let file_name = program.file_name().unwrap_or_default().to_string_lossy();
         let own_name = file_name
             .strip_suffix(env::consts::EXE_SUFFIX)
             .unwrap_or(&file_name);
-        // Codex accepts no other characters in a name.
-        let portable = |c: char| {
-            if c.is_ascii_alphanumeric() || c == '_' {
-                c
-            } else {
-                '-'
+        let wanted = self.name.as_deref().unwrap_or(own_name);
+        let usable = self.client.entry_name(wanted);
+        match (self.client.objection_to(wanted), &self.name) {
+            (Some(why), Some(_)) => {
+                return Err(CommandError::Usage(format!("{why}; use --name {usable}")));
             }
+            (Some(why), None) => {
+                notes.push(format!("{why}. Remove any earlier entry named `{wanted}`."))
+            }
+            (None, _) => {}
+        }
+        let name = self.name.clone().unwrap_or(usable);
+        let command = unicode(program.into())?;
+        Ok((
+            Entry {
+                name,
+                command,
+                args,
+                env,
+            },
+            notes,
+        ))
+    }
+
+    /// No error shows a value, which may be a secret.
+    fn variables(&self) -> Result<BTreeMap<String, String>, CommandError> {
+        let read = |given: &String| match given.split_once('=') {
+            _ if given.is_empty() || given.starts_with('=') => {
+                Err("--env needs a variable's name".to_owned())
+            }
+            Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+            None => match env::var(given) {
+                Ok(value) => Ok((given.clone(), value)),
+                Err(env::VarError::NotPresent) => Err(format!(
+                    "{given} is not set; export it, or write --env {given}=VALUE"
+                )),
+                Err(env::VarError::NotUnicode(_)) => {
+                    Err(format!("the value of {given} is not Unicode"))
+                }
+            },
         };
-        Ok(Entry {
-            name: self
-                .name
-                .clone()
-                .unwrap_or_else(|| own_name.chars().map(portable).collect()),
-            args: server_arguments(&words, self.client, flags),
-            command: unicode(program.into())?,
-        })
+        self.variables
+            .iter()
+            .map(read)
+            .collect::<Result<_, _>>()
+            .map_err(CommandError::Usage)
     }
 }
 
