@@ -129,7 +129,7 @@ async fn more_than_500_units_is_escalated_and_changes_nothing() {
 #[tokio::test]
 async fn writes_need_their_scope() {
     let reader = open(None).await.with_principal(Principal::new("reader"));
-    assert_eq!(reader.tools().await.unwrap().len(), 1);
+    assert_eq!(reader.tools().await.unwrap().len(), 2);
     for tool in ["adjust_stock", "receive_delivery"] {
         assert_eq!(
             reader

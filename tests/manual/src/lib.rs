@@ -34,6 +34,7 @@ pages! {
     schemas: "docs/schemas.md",
     serving: "docs/serving.md",
     settings: "docs/settings.md",
+    shipping: "docs/shipping.md",
     tasks: "docs/tasks.md",
     telemetry: "docs/telemetry.md",
     testing: "docs/testing.md",

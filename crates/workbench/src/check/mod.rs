@@ -11,4 +11,4 @@ mod tests;
 pub use self::compare::compare;
 pub use self::finding::{Finding, Severity};
 pub use self::lint::lint;
-pub use self::report::report;
+pub use self::report::{report, toolset_costs};

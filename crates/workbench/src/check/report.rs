@@ -68,3 +68,22 @@ fn size(catalogue: &Catalogue) -> String {
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// A line for each toolset, given the bytes of each of its tools. `None` stands for the tools that are in none.
+pub fn toolset_costs(toolsets: &[(Option<&str>, Vec<usize>)]) -> Vec<String> {
+    let name = |toolset: &Option<&str>| toolset.unwrap_or("(always served)").to_owned();
+    let width = toolsets
+        .iter()
+        .map(|(toolset, _)| name(toolset).len())
+        .max()
+        .unwrap_or(0);
+    let line = |(toolset, tools): &(_, Vec<usize>)| {
+        let tokens = tools.iter().sum::<usize>().div_ceil(BYTES_PER_TOKEN);
+        format!(
+            "  {:width$}  {}, roughly {tokens} tokens",
+            name(toolset),
+            counted(tools.len(), "tool")
+        )
+    };
+    toolsets.iter().map(line).collect()
+}

@@ -51,7 +51,12 @@ impl ClaimRules {
         })
     }
 
-    pub(super) fn principal(&self, claims: Claims) -> Result<Principal, Rejection> {
+    /// `own_name` is how the issuer's metadata spells it, which its tokens must match exactly.
+    pub(super) fn principal(
+        &self,
+        claims: Claims,
+        own_name: Option<String>,
+    ) -> Result<Principal, Rejection> {
         let text = |name: &str| claims.get(name).and_then(Value::as_str);
         let lacks =
             |name: &str| Rejection::invalid(format_args!("the token has no valid `{name}` claim"));
@@ -67,8 +72,9 @@ impl ClaimRules {
             }
             _ => return Err(Rejection::invalid("the token is from another tenant")),
         };
-        let issuer = self.issuer.replace(TENANT, tenant.unwrap_or(TENANT));
-        if !is_same_issuer(text("iss").ok_or_else(|| lacks("iss"))?, &issuer) {
+        let issuer =
+            own_name.unwrap_or_else(|| self.issuer.replace(TENANT, tenant.unwrap_or(TENANT)));
+        if text("iss").ok_or_else(|| lacks("iss"))? != issuer {
             return Err(Rejection::invalid("the token is from another issuer"));
         }
         let audiences = match (claims.get("aud"), text("token_use")) {

@@ -151,9 +151,10 @@ impl Verifier for Introspector {
             return Err(Rejection::invalid("the token is not a bearer access token"));
         }
         // The answer need not name the issuer that gave it.
+        let own_name = self.shared.issuer.own_name();
         claims
             .entry("iss")
-            .or_insert_with(|| self.claims.issuer.as_str().into());
-        self.claims.principal(claims)
+            .or_insert_with(|| own_name.clone().into());
+        self.claims.principal(claims, own_name)
     }
 }

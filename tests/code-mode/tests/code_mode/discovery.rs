@@ -139,3 +139,50 @@ async fn middleware_sees_each_inner_call() {
     );
     assert_eq!(*seen.lock().unwrap(), ["run_code", "record", "erase"]);
 }
+
+#[tokio::test]
+async fn scripts_get_whole_results_but_no_hidden_tool() {
+    let long = mcp_runtime::Tool::new(
+        "long",
+        json!({"type": "object"}),
+        async |_, _: serde_json::Value| Ok("x".repeat(5000)),
+    );
+    let server = crate::server(&Default::default())
+        .tool(long.read_only(true))
+        .configure(|settings| {
+            (settings.read_only, settings.limits.result_size) = (true, Some(1024));
+        });
+    let client = mcp_runtime::testing::TestClient::new(server);
+    let tools = client.tools().await.unwrap();
+    assert_eq!(
+        Vec::from_iter(tools.iter().map(|tool| &tool["name"])),
+        ["search_tools", "run_code", "read_more"]
+    );
+    assert!(
+        tools[0]["description"]
+            .as_str()
+            .unwrap()
+            .ends_with("Tools: long")
+    );
+    assert_eq!(
+        crate::run(&client, "return (await call_tool('long', {})).length")
+            .await
+            .unwrap(),
+        "5000"
+    );
+    let refusal = crate::run(&client, "await call_tool('record', {})")
+        .await
+        .unwrap_err();
+    assert!(
+        refusal.contains("unknown tool `record`") && !refusal.contains("record("),
+        "{refusal}"
+    );
+    let found = client
+        .call_tool("search_tools", json!({"query": "record"}))
+        .await
+        .unwrap();
+    assert!(
+        !found.is_error() && !found.to_text().contains("record("),
+        "{found:?}"
+    );
+}

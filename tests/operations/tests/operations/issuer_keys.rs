@@ -30,7 +30,7 @@ fn metadata_is_found_wherever_an_issuer_with_a_path_may_put_it() {
 fn metadata_that_is_not_to_be_trusted_is_reported_at_start_up() {
     let cases = [
         (json!({"issuer": "another"}), "they must be identical"),
-        (json!({"jwks_uri": null}), "missing field `jwks_uri`"),
+        (json!({"jwks_uri": null}), "has no jwks_uri"),
         (
             json!({"padding": "x".repeat(2 << 20)}),
             "the document is over",

@@ -188,7 +188,7 @@ fn required_scopes_guard_everything_and_join_every_challenge() {
     );
     let outsider = protected.ask("notes:read", "tools/list", json!({}));
     assert_eq!(outsider.status, 403);
-    assert_contains(outsider.challenge(), r#"scope="staff""#);
+    assert_contains(outsider.challenge(), r#"scope="notes:read staff""#);
     let reader = protected.ask("staff", "tools/call", json!({"name": "write_note"}));
     assert_contains(reader.challenge(), r#"scope="notes:write staff""#);
 }

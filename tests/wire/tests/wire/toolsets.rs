@@ -200,3 +200,33 @@ async fn a_filter_hides_an_item_from_every_method() {
         "private"
     );
 }
+
+#[test]
+fn the_commands_show_each_toolset_s_cost_and_get_whole_results() {
+    let list = test_support::succeed(command(&[APPLICATION]).args([
+        "list",
+        "--toolsets",
+        "reports,admin",
+    ]));
+    let toolsets = list.split_once("\nToolsets\n").unwrap().1;
+    assert_has(
+        toolsets,
+        &[
+            "(always served)",
+            "reports          3 tools, roughly",
+            "admin            1 tool, roughly",
+        ],
+    );
+    assert!(!toolsets.contains("about"));
+    let rows = test_support::succeed(command(&[APPLICATION]).args([
+        "call",
+        "rows",
+        "total=500",
+        "--result-size",
+        "1KiB",
+    ]));
+    assert!(
+        rows.contains("row 499") && !rows.contains("_more"),
+        "{rows}"
+    );
+}

@@ -21,6 +21,7 @@ const LEEWAY_SECONDS: u64 = 30;
 
 #[derive(Clone)]
 pub(super) struct JwtVerifier {
+    issuer: Arc<Issuer>,
     keys: Arc<KeyCache<Arc<Issuer>>>,
     /// Those of time. The library checks no others.
     rules: Validation,
@@ -30,7 +31,7 @@ pub(super) struct JwtVerifier {
 impl JwtVerifier {
     pub(super) fn new(issuer: Arc<Issuer>, claims: ClaimRules) -> Self {
         signature::ensure_provider();
-        let keys = KeyCache::new(issuer);
+        let keys = KeyCache::new(issuer.clone());
         let mut rules = Validation::default();
         (rules.validate_aud, rules.validate_nbf, rules.leeway) = (false, true, LEEWAY_SECONDS);
 
@@ -40,6 +41,7 @@ impl JwtVerifier {
             runtime.spawn(async move { keys.current().await });
         }
         Self {
+            issuer,
             keys,
             rules,
             claims,
@@ -81,7 +83,7 @@ impl Verifier for JwtVerifier {
         let header = read_header(token)?;
         let keys = self.keys.current().await.map_err(Rejection::unavailable)?;
         if let Some(claims) = self.check(token, &header, &keys)? {
-            return self.claims.principal(claims);
+            return self.claims.principal(claims, self.issuer.own_name());
         }
         // The issuer may have a new key, even under an old id.
         let claims = match self.keys.latest().await {
@@ -94,6 +96,7 @@ impl Verifier for JwtVerifier {
             claims.ok_or_else(|| {
                 Rejection::invalid("the token is not signed by a key of the issuer")
             })?,
+            self.issuer.own_name(),
         )
     }
 }

@@ -6,6 +6,7 @@ mod console;
 mod error;
 mod install;
 mod requests;
+mod toolsets;
 
 pub(super) use self::install::Install;
 pub(super) use self::requests::Request;

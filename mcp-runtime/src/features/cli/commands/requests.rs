@@ -12,7 +12,9 @@ use super::caller::CallerFlags;
 use super::check::Check;
 use super::console::Console;
 use super::error::CommandError;
+use super::toolsets::show_toolsets;
 use crate::client::{Connection, Profile};
+use crate::context::Caller;
 use crate::dispatch::Dispatcher;
 use crate::features::main::ExitError;
 use crate::handler::TaskSupport;
@@ -130,7 +132,8 @@ impl Request {
                 if format.json {
                     output.json(&catalogue)?
                 } else {
-                    terminal::show_catalogue(&catalogue, output)?
+                    terminal::show_catalogue(&catalogue, output)?;
+                    show_toolsets(dispatcher, &self.profile(dispatcher).caller, output)?
                 }
             }
             Self::Check(check) => check.run(
@@ -203,7 +206,11 @@ impl Request {
     }
 
     fn profile(&self, dispatcher: &Dispatcher) -> Profile {
-        let mut capabilities = vec![Capability::Elicitation, Capability::UrlElicitation];
+        let mut capabilities = vec![
+            Capability::Elicitation,
+            Capability::UrlElicitation,
+            Capability::Apps,
+        ];
         // Tasks are offered only where one is required, since a task reports less progress than a plain call.
         if let Self::Call {
             tool: Some(tool), ..
@@ -218,12 +225,15 @@ impl Request {
         Profile {
             revision: Revision::LATEST,
             capabilities,
-            caller: match self {
-                Self::List(format)
-                | Self::Call { format, .. }
-                | Self::Read { format, .. }
-                | Self::Prompt { format, .. } => format.caller.to_caller(),
-                Self::Check(_) => Default::default(),
+            caller: Caller {
+                takes_whole_results: true,
+                ..match self {
+                    Self::List(format)
+                    | Self::Call { format, .. }
+                    | Self::Read { format, .. }
+                    | Self::Prompt { format, .. } => format.caller.to_caller(),
+                    Self::Check(_) => Default::default(),
+                }
             },
             log_level: LogLevel::Info,
         }
