@@ -6,8 +6,19 @@ fn main() -> ::std::process::ExitCode {
     __mcp::main::<
         Args,
         _,
-    >(|args| async move {
-        let __output = main(args).await;
-        __mcp::IntoServer::into_server(__output)
-    })
+    >(
+        [
+            ::core::option_env!("CARGO_PKG_NAME"),
+            ::core::option_env!("CARGO_PKG_VERSION"),
+            ::core::option_env!("CARGO_PKG_DESCRIPTION"),
+            ::core::option_env!("CARGO_PKG_AUTHORS"),
+            ::core::option_env!("CARGO_PKG_LICENSE"),
+            ::core::option_env!("CARGO_PKG_REPOSITORY"),
+            ::core::option_env!("CARGO_PKG_HOMEPAGE"),
+        ],
+        |args| async move {
+            let __output = main(args).await;
+            __mcp::IntoServer::into_server(__output)
+        },
+    )
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod abandoned;
 mod budget;
+pub(crate) mod in_place;
 mod limiter;
 mod pacer;
 mod rate;

@@ -3,19 +3,32 @@
 //! A plain `fn` may block, but what comes before it (injection, a guard, a question) waits, and what it
 //! borrows lives in the future. So the whole future changes threads: it awaits [`to_blocking_pool`],
 //! which asks [`drive`] to poll it for the last time over there.
+//!
+//! A change of thread costs more than most functions do, so one that has been quick is offered to the polling
+//! thread instead, if that is a thread that may block.
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use tokio::sync::oneshot;
+use tokio::task::AbortHandle;
 
 use crate::Error;
-use crate::limits::abandoned;
+use crate::limits::{abandoned, in_place};
 use crate::support::{self, BoxFuture};
 
 pub(super) type Running<T> = BoxFuture<'static, Result<T, Error>>;
 
-const MOMENT: std::time::Duration = std::time::Duration::from_millis(100);
+const MOMENT: Duration = Duration::from_millis(100);
+/// A function counts as quick once it has returned this soon, this many times in a row.
+const QUICK: Duration = Duration::from_micros(100);
+const QUICK_RUNS: u8 = 16;
 
 thread_local! {
     /// Set by a poll of [`ThreadSwitch`], and taken by [`drive`] as soon as that poll returns.
@@ -43,54 +56,87 @@ impl Future for ThreadSwitch {
     }
 }
 
-/// Awaits `future`, moving it to the blocking pool if it asks.
-pub(super) async fn drive<T: Send + 'static>(mut future: Running<T>) -> Result<T, Error> {
-    let finished = poll_fn(|context| match future.as_mut().poll(context) {
-        Poll::Pending if WANTS_TO_BLOCK.take() => Poll::Ready(None),
-        other => other.map(Some),
+/// Awaits `future`, moving it to a thread that may block if it asks. `quick_runs` belongs to its function.
+pub(super) async fn drive<T: Send + 'static>(
+    mut future: Running<T>,
+    quick_runs: Option<Arc<AtomicU8>>,
+) -> Result<T, Error> {
+    let finished = poll_fn(|task| match future.as_mut().poll(task) {
+        Poll::Pending if WANTS_TO_BLOCK.take() => {
+            Poll::Ready(Err(in_place::is_wanted(task.waker())))
+        }
+        other => other.map(Ok),
     });
-    if let Some(result) = finished.await {
-        return result;
-    }
-
-    let span = tracing::Span::current();
-    let running = tokio::task::spawn_blocking(move || {
-        span.in_scope(|| {
+    let is_wanted = match finished.await {
+        Ok(result) => return result,
+        Err(is_wanted) => is_wanted,
+    };
+    // The count is taken away while it runs in place, so that the calls behind one that blocks go to the pool.
+    let quick_runs = quick_runs.filter(|_| is_wanted);
+    let is_in_place = quick_runs.as_ref().is_some_and(|runs| {
+        runs.compare_exchange(QUICK_RUNS, 0, Relaxed, Relaxed)
+            .is_ok()
+    });
+    let ((done, returned), span) = (oneshot::channel(), tracing::Span::current());
+    let job = Box::new(move || {
+        let began = quick_runs.map(|runs| (runs, Instant::now()));
+        let last_poll = move || {
             future
                 .as_mut()
                 .poll(&mut Context::from_waker(Waker::noop()))
-        })
+        };
+        let outcome = span.in_scope(|| catch_unwind(AssertUnwindSafe(last_poll)));
+        if let Some((runs, began)) = began {
+            let count = if is_in_place {
+                QUICK_RUNS
+            } else {
+                QUICK_RUNS.min(runs.load(Relaxed) + 1)
+            };
+            runs.store(if began.elapsed() < QUICK { count } else { 0 }, Relaxed);
+        }
+        let _ = done.send(outcome);
     });
-    let mut running = AbandonOnDrop(Some(running));
-    match poll_fn(|task| {
+    let mut running = AbandonOnDrop {
+        returned: Some(returned),
+        queued: None,
+    };
+    if is_in_place {
+        in_place::leave(job);
+    } else {
+        running.queued = Some(tokio::task::spawn_blocking(job as in_place::Job).abort_handle());
+    }
+    let outcome = poll_fn(|task| {
         running
-            .0
+            .returned
             .as_mut()
-            .map_or(Poll::Pending, |running| Pin::new(running).poll(task))
+            .map_or(Poll::Pending, |returned| Pin::new(returned).poll(task))
     })
-    .await
-    .map_err(tokio::task::JoinError::try_into_panic)
-    {
-        Ok(Poll::Ready(result)) => result,
-        Ok(Poll::Pending) => Err(Error::internal("a handler waited on the blocking pool")),
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        Err(Err(stopped)) => Err(Error::internal(stopped)),
+    .await;
+    running.returned = None;
+    match outcome {
+        Ok(Ok(Poll::Ready(result))) => result,
+        Ok(Ok(Poll::Pending)) => Err(Error::internal("a handler waited on the blocking pool")),
+        Ok(Err(panic)) => resume_unwind(panic),
+        Err(_) => Err(Error::internal("the blocking pool has shut down")),
     }
 }
 
 /// A call that is dropped while it queues for a thread never starts. One that has started is counted.
-struct AbandonOnDrop<T: Send + 'static>(Option<tokio::task::JoinHandle<T>>);
+struct AbandonOnDrop<T: Send + 'static> {
+    returned: Option<oneshot::Receiver<T>>,
+    queued: Option<AbortHandle>,
+}
 
 impl<T: Send + 'static> Drop for AbandonOnDrop<T> {
     fn drop(&mut self) {
-        if let Some(mut running) = self.0.take_if(|running| !running.is_finished())
+        if let Some(mut returned) = self.returned.take()
             && tokio::runtime::Handle::try_current().is_ok()
         {
-            running.abort();
+            self.queued.iter().for_each(AbortHandle::abort);
             support::spawn(async move {
                 // A handler that heeds the cancellation returns within a moment.
-                if tokio::time::timeout(MOMENT, &mut running).await.is_err() {
-                    abandoned::count_until(running).await;
+                if tokio::time::timeout(MOMENT, &mut returned).await.is_err() {
+                    abandoned::count_until(returned).await;
                 }
             });
         }

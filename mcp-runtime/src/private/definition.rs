@@ -247,7 +247,8 @@ impl Definition {
             None => {}
         }
         let handler: Handler = if self.blocking {
-            Arc::new(move |call| Box::pin(drive(run(call))))
+            let quick_runs = Arc::default();
+            Arc::new(move |call| Box::pin(drive(run(call), Some(Arc::clone(&quick_runs)))))
         } else {
             run.into()
         };

@@ -16,7 +16,7 @@ pub(super) fn run<T: Send + 'static>(
     context: Context,
     typed: String,
 ) -> Running<T> {
-    Box::pin(drive(hook(Request { context, typed })))
+    Box::pin(drive(hook(Request { context, typed }), None))
 }
 
 #[diagnostic::on_unimplemented(

@@ -26,6 +26,7 @@ pages! {
     issuers: "docs/issuers.md",
     macros: "docs/macros.md",
     migrating: "docs/migrating.md",
+    options: "docs/options.md",
     performance: "docs/performance.md",
     prompts: "docs/prompts.md",
     resources: "docs/resources.md",
@@ -56,6 +57,22 @@ mod tests {
             let page = format!("docs/{}", file.unwrap().file_name().display());
             assert!(
                 !page.ends_with(".md") || (PAGES.contains(&&*page) && readme.contains(&page)),
+                "{page}"
+            );
+        }
+    }
+
+    #[test]
+    fn no_example_has_a_line_that_only_rustdoc_hides() {
+        for page in PAGES {
+            let text = std::fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
+            let mut lines = text
+                .split("```rust")
+                .skip(1)
+                .flat_map(|rest| rest.lines().take_while(|line| *line != "```"));
+            assert_eq!(
+                lines.find(|line| line.trim_start().starts_with("# ")),
+                None,
                 "{page}"
             );
         }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use crate::handler::Item;
+use crate::limits::in_place;
 use crate::settings::Limits;
 use crate::{Context, Error, ErrorKind};
 
@@ -65,8 +66,8 @@ impl Deadline {
                 Ok(ready) => return ready,
                 Err(panic) => return Poll::Ready(Err(panicked(item.name(), &*panic))),
             }
-            // A task is bounded by `tasks.ttl` instead.
-            if item.timeout.is_none() && context.task().is_attached() {
+            // A task is bounded by `tasks.ttl` instead, and a function that runs in place seldom needs a timer.
+            if (item.timeout.is_none() && context.task().is_attached()) || in_place::is_pending() {
                 return Poll::Pending;
             }
             let (started, alarm) =

@@ -2,7 +2,7 @@
 //!
 //! One thread reads a line and polls its call once, so a call that never waits costs no task and no
 //! hop between threads. A call that waits moves to the runtime. If a call holds the thread instead,
-//! the [`Watchdog`] starts another reader.
+//! the [`Watchdog`] starts another reader. A quick plain `fn` runs on that thread too, between two polls.
 
 mod input;
 mod output;
@@ -24,7 +24,7 @@ use self::watchdog::Watchdog;
 use super::shutdown;
 use crate::Error;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer};
-use crate::limits::CallerId;
+use crate::limits::{CallerId, in_place};
 use crate::protocol::json::RawJson;
 use crate::protocol::{envelope, rpc_error};
 use crate::session::Session;
@@ -47,6 +47,8 @@ struct Connection {
     input: Mutex<Input>,
     output: Output,
     watchdog: Watchdog,
+    /// The call whose function the reader is running, and that reader's turn.
+    parked: Mutex<Option<(u64, Exchange)>>,
     closing: AtomicBool,
     /// Messages that have been read and not yet answered.
     unanswered: AtomicUsize,
@@ -72,6 +74,7 @@ pub(crate) async fn serve(
         session: Session::new(dispatcher.account(CallerId::default()).charge(0)),
         runtime: Handle::current(),
         watchdog: Watchdog::default(),
+        parked: Mutex::default(),
         closing: AtomicBool::new(false),
         unanswered: AtomicUsize::new(0),
         unstarted: AtomicUsize::new(0),
@@ -116,6 +119,9 @@ impl Connection {
 
     fn watch(self: &Arc<Self>) {
         while self.watchdog.wait_for_stall() {
+            if let Some((_, exchange)) = { lock(&self.parked).take() } {
+                self.spawn(exchange, false);
+            }
             self.output.flush_soon();
             if let Err(error) = self.start_reader() {
                 tracing::error!(%error, "cannot start a thread to read standard input");
@@ -144,7 +150,7 @@ impl Connection {
 
             let turn = self.watchdog.begin();
             if let Some(exchange) = exchange {
-                to_share = self.run(exchange, more, to_share);
+                to_share = self.run(exchange, turn, more, to_share);
             }
             if !more || to_share > 0 || self.output.has_batch() {
                 self.output.flush();
@@ -161,14 +167,14 @@ impl Connection {
     }
 
     /// After a heavy call, the next few that are already waiting go to other cores. Returns how many more.
-    fn run(self: &Arc<Self>, exchange: Exchange, more: bool, to_share: u32) -> u32 {
+    fn run(self: &Arc<Self>, exchange: Exchange, turn: u64, more: bool, to_share: u32) -> u32 {
         if more && to_share > 0 && self.unstarted.load(Ordering::SeqCst) < self.most_unstarted {
             self.unstarted.fetch_add(1, Ordering::SeqCst);
             self.spawn(exchange, true);
             return to_share - 1;
         }
         let started = more.then(Instant::now);
-        self.run_inline(exchange);
+        self.run_inline(exchange, turn);
         if started.is_some_and(|started| started.elapsed() > HEAVY) {
             SHARED_AFTER_HEAVY
         } else {
@@ -222,13 +228,33 @@ impl Connection {
         calls.block_while(LONGEST_PAUSE, || self.is_full())
     }
 
-    fn run_inline(self: &Arc<Self>, mut exchange: Exchange) {
-        if let Poll::Ready(Some(event)) =
-            exchange.poll_next(&mut Context::from_waker(Waker::noop()))
-        {
-            self.write(event);
+    fn run_inline(self: &Arc<Self>, mut exchange: Exchange, turn: u64) {
+        let waker = Waker::noop();
+        let poll = |exchange: &mut Exchange| {
+            if let Poll::Ready(Some(event)) = exchange.poll_next(&mut Context::from_waker(waker)) {
+                self.write(event);
+            }
+        };
+        if let ((), Some(job)) = in_place::take_job(waker, || poll(&mut exchange)) {
+            self.park(exchange, turn);
+            in_place::run(job);
+            let Some((_, parked)) = lock(&self.parked).take_if(|(own, _)| *own == turn) else {
+                return;
+            };
+            exchange = parked;
+            poll(&mut exchange);
         }
         if !exchange.is_over() {
+            self.spawn(exchange, false);
+        }
+    }
+
+    /// Leaves a call where the watchdog will find it, unless the watchdog has been here already.
+    fn park(self: &Arc<Self>, exchange: Exchange, turn: u64) {
+        let mut parked = lock(&self.parked);
+        if self.watchdog.is_current(turn) {
+            *parked = Some((turn, exchange));
+        } else {
             self.spawn(exchange, false);
         }
     }

@@ -29,6 +29,10 @@ impl Watchdog {
         turn
     }
 
+    pub(super) fn is_current(&self, turn: u64) -> bool {
+        self.turn.load(SeqCst) == turn
+    }
+
     /// Ends a turn. Of the reader and the watchdog, only the first to try succeeds.
     pub(super) fn end(&self, turn: u64) -> bool {
         self.turn

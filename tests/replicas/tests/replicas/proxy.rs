@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Barrier};
 use std::thread;
 
 use mcp_runtime::Revision;
@@ -112,31 +111,33 @@ fn a_rolling_restart_under_load_fails_no_call() {
 fn five_hundred_users_work_at_once_each_with_their_own_token() {
     const USERS: usize = 500;
     let mut cluster = Cluster::start(&[]);
-    let (front, together) = (cluster.proxy(&[]), Arc::new(Barrier::new(USERS)));
-    let mut users = Vec::new();
-    for number in 0..USERS {
-        let (name, together) = (format!("user-{number}"), together.clone());
-        let client = front.as_user(&name);
-        users.push(thread::spawn(move || {
-            let (session, own) = (client.in_session(), format!("note://{name}"));
-            session.subscribe(&[&own]);
-            let mut stream = session.get(None);
-            together.wait();
-            for client in [&client, &session] {
-                assert_eq!(
-                    text(&client.call("whoami", json!({}))).split(' ').next(),
-                    Some(&*name)
-                );
-            }
-            ask_in_a_session(&session, &name);
-            ask_in_rounds(&client, &name);
-            ask_in_a_task(&client, &name);
-            client.touch(&own);
-            assert!(updates_before(&mut stream, &own).is_empty());
-            together.wait();
-        }));
-    }
-    users.into_iter().for_each(|user| user.join().unwrap());
+    let front = cluster.proxy(&[]);
+    let sign_in = |number| {
+        let name = format!("user-{number}");
+        let (client, own) = (front.as_user(&name), format!("note://{name}"));
+        let session = client.in_session();
+        session.subscribe(&[&own]);
+        (session.get(None), name, client, session, own)
+    };
+    // Every stream is open from before the first call until after the last.
+    let mut users = Vec::from_iter((0..USERS).map(sign_in));
+    thread::scope(|scope| {
+        for (stream, name, client, session, own) in &mut users {
+            scope.spawn(move || {
+                for client in [&client, &session] {
+                    assert_eq!(
+                        text(&client.call("whoami", json!({}))).split(' ').next(),
+                        Some(&**name)
+                    );
+                }
+                ask_in_a_session(session, name);
+                ask_in_rounds(client, name);
+                ask_in_a_task(client, name);
+                client.touch(own);
+                assert!(updates_before(stream, own).is_empty());
+            });
+        }
+    });
 }
 
 #[test]

@@ -1,0 +1,53 @@
+//! Lets a thread that is no async worker run a plain `fn` itself, just after it has polled the call.
+//!
+//! The function runs outside the poll. So if it blocks after all, another thread can go on polling the call, and
+//! its deadline, progress and questions work as they do on the blocking pool.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{RawWakerVTable, Waker};
+
+use crate::support::Defer;
+
+pub(crate) type Job = Box<dyn FnOnce() + Send>;
+
+/// Threads that are held in this way are no part of the blocking pool, and so have a bound of their own.
+const MOST_RUNNING: usize = 8;
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// The waker of the poll that will take a job. An executor inside that poll has another, and would wait for ever.
+    static TAKER: Cell<*const RawWakerVTable> = const { Cell::new(std::ptr::null()) };
+    static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
+}
+
+/// Runs `poll`, which polls with `waker`. If it leaves a job, the caller must [`run`] it, and see that the
+/// future is polled again.
+pub(crate) fn take_job<T>(waker: &Waker, poll: impl FnOnce() -> T) -> (T, Option<Job>) {
+    if RUNNING.load(Relaxed) < MOST_RUNNING {
+        TAKER.set(waker.vtable());
+    }
+    let output = poll();
+    TAKER.set(std::ptr::null());
+    (output, JOB.take())
+}
+
+pub(crate) fn run(job: Job) {
+    RUNNING.fetch_add(1, Relaxed);
+    let _counted = Defer(|| _ = RUNNING.fetch_sub(1, Relaxed));
+    job();
+}
+
+/// Whether the poll that has this waker would take a job.
+pub(crate) fn is_wanted(waker: &Waker) -> bool {
+    std::ptr::eq(TAKER.get(), waker.vtable()) && !is_pending()
+}
+
+pub(crate) fn leave(job: Job) {
+    JOB.set(Some(job));
+}
+
+/// Whether this poll has left a job, so that another poll is sure to follow within moments.
+pub(crate) fn is_pending() -> bool {
+    JOB.with_borrow(Option::is_some)
+}
