@@ -4,6 +4,7 @@
 
 mod baseline;
 mod client;
+mod files;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -16,6 +17,7 @@ use tiktoken_rs::CoreBPE;
 
 use self::baseline::Bm25;
 use self::client::Client;
+use self::files::read_array;
 
 const USAGE: &str = "usage: token-bench CATALOGUE_SERVER CATALOGUE_FOLDER [QUERIES_FILE]
 The folder holds github-tools.json and, unless another file is named, queries.json.";
@@ -46,15 +48,6 @@ fn main() -> Result<ExitCode> {
     } else {
         ExitCode::SUCCESS
     })
-}
-
-fn read_array(path: &Path) -> Result<Vec<Value>> {
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let items: Vec<Value> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{} is not a JSON array", path.display()))?;
-    ensure!(!items.is_empty(), "{} is empty", path.display());
-    Ok(items)
 }
 
 fn percent_fewer(tokens: usize, full: usize) -> f64 {

@@ -3,6 +3,7 @@
 mod candidate;
 mod directory;
 mod keywords;
+mod query;
 mod ranker;
 mod signature;
 mod terms;
@@ -134,7 +135,7 @@ pub(super) fn resembling<'a>(name: &str, tools: &'a [Candidate]) -> Option<&'a C
     let misspelt = mcp_runtime_syntax::nearest(name, tools.iter().map(Candidate::name));
     let misspelt = tools.iter().find(|tool| Some(tool.name()) == misspelt);
     misspelt.or_else(|| {
-        keywords::rank(name, tools)
+        keywords::rank(name, tools, &vocabulary::ENGLISH)
             .first()
             .map(|&position| &tools[position])
     })

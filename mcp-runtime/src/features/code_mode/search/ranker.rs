@@ -3,7 +3,7 @@
 use std::pin::Pin;
 
 use super::candidate::Candidate;
-use super::keywords;
+use super::{keywords, vocabulary};
 use crate::Error;
 
 /// Orders tools by how well they answer a query, for example with embeddings.
@@ -33,14 +33,14 @@ pub trait Ranker: Send + Sync + 'static {
 }
 
 /// The default [`Ranker`]: BM25F over names, titles, descriptions and parameters, with English
-/// stemming, a general software vocabulary and tolerance of typos.
+/// stemming, a general vocabulary and tolerance of typos.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct KeywordRanker;
 
 impl Ranker for KeywordRanker {
     async fn rank(&self, query: &str, tools: &[Candidate]) -> Result<Vec<usize>, Error> {
-        Ok(keywords::rank(query, tools))
+        Ok(keywords::rank(query, tools, &vocabulary::ENGLISH))
     }
 }
 

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::words::stems;
+use super::words::{compounds, stems};
 
-/// The name, the title, the description, parameter names and choices, and parameter descriptions.
-pub(super) const FIELDS: usize = 5;
+/// The name, the title, the description's first sentence, the rest of it, parameter names and
+/// choices, and parameter descriptions.
+pub(super) const FIELDS: usize = 6;
 
 /// How often each term occurs in each field of a tool. A term is a stem, or two neighbours.
 pub(super) struct TermCounts {
@@ -25,7 +26,12 @@ impl TermCounts {
         };
         terms.add(0, name);
         terms.add(1, title);
-        terms.add(2, description);
+        let description = description.trim();
+        let ends = [". ", ".\n", ".\r", "\n\n", "\n\r"].map(|end| description.find(end));
+        let end = ends.into_iter().flatten().min();
+        let (first, rest) = description.split_at(end.unwrap_or(description.len()));
+        terms.add(2, first);
+        terms.add(3, rest);
         terms.add_schema(input_schema);
         terms
     }
@@ -34,7 +40,7 @@ impl TermCounts {
         let stems: Vec<_> = stems(text).collect();
         self.lengths[field] += stems.len() as f32;
         let pairs: Vec<_> = stems.windows(2).map(|pair| pair.join(" ")).collect();
-        for term in stems.into_iter().chain(pairs) {
+        for term in stems.into_iter().chain(pairs).chain(compounds(text)) {
             self.counts.entry(term).or_default()[field] += 1.0;
         }
     }
@@ -42,16 +48,17 @@ impl TermCounts {
     fn add_schema(&mut self, schema: &Value) {
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             match (keyword.as_str(), value) {
-                ("description", Value::String(text)) => self.add(4, text),
+                ("description", Value::String(text)) => self.add(5, text),
+                ("const", Value::String(choice)) => self.add(4, choice),
                 ("enum", Value::Array(choices)) => {
                     choices
                         .iter()
                         .filter_map(Value::as_str)
-                        .for_each(|choice| self.add(3, choice));
+                        .for_each(|choice| self.add(4, choice));
                 }
                 ("properties" | "$defs" | "definitions", Value::Object(members)) => {
                     for (name, member) in members {
-                        self.add(3, name);
+                        self.add(4, name);
                         self.add_schema(member);
                     }
                 }

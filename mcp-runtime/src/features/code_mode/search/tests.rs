@@ -65,6 +65,74 @@ async fn other_words_typos_and_spellings_find_a_tool() {
     assert!(names(&nothing).is_empty() && nothing["hint"].is_string());
 }
 
+#[test]
+fn ranking_needs_no_vocabulary_for_compounds_values_and_intent() {
+    let tools = [
+        ("app_evaluate", "Evaluate JavaScript.", false),
+        ("app_query", "Ask PostgreSQL.", false),
+        ("app_navigate", "Go to a URL.", false),
+        ("app_upload", "Upload a file.", false),
+        ("app_invite", "Invite by email.", false),
+        ("app_localstorage", "", false),
+        ("app_notes_a", "", false),
+        ("app_notes_b", "", true),
+        ("app_pages_a", "", true),
+        ("app_pages_b", "", false),
+    ]
+    .map(|(name, description, read_only)| {
+        let hints = json!({"readOnlyHint": read_only});
+        Candidate::new(json!({"name": name, "description": description, "annotations": hints}))
+    });
+    let none = vocabulary::Vocabulary::parse("");
+    for (query, best) in [
+        ("javascript", "app_evaluate"),
+        ("JavaScript", "app_evaluate"),
+        ("postgresql", "app_query"),
+        ("open https://example.com/upload", "app_navigate"),
+        ("take report.pdf.", "app_upload"),
+        ("bring in sales@example.com", "app_invite"),
+        ("storage", "app_localstorage"),
+        ("how many notes", "app_notes_b"),
+        ("delete pages", "app_pages_b"),
+    ] {
+        let found = keywords::rank(query, &tools, &none);
+        assert_eq!(tools[found[0]].name(), best, "{query}");
+    }
+}
+
+#[test]
+fn every_entry_of_the_vocabulary_can_be_found() {
+    let lines = include_str!("vocabulary.txt").lines();
+    for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        for entry in line.split(' ') {
+            let stems: Vec<_> = words::split(entry)
+                .iter()
+                .map(|word| words::stem(word))
+                .collect();
+            assert!(stems.len() <= vocabulary::LONGEST_PHRASE, "{entry}");
+            assert!(vocabulary::ENGLISH.related(&stems).count() > 1, "{entry}");
+        }
+    }
+}
+
+#[test]
+fn any_query_ranks_a_tool_that_is_described_by_it() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let pieces = [
+        "aB", "é", "天", "İ", ".", ". ", "@", " ", "\r\n", "_", "how", "list", "😀",
+    ];
+    for _ in 0..300 {
+        let text: String = (0..random.usize(..12))
+            .map(|_| pieces[random.usize(..pieces.len())])
+            .collect();
+        let text = format!("{text} zebra");
+        let mut tools = tools();
+        tools.push(Candidate::new(json!({"name": "", "description": text})));
+        let found = keywords::rank(&text, &tools, &vocabulary::ENGLISH);
+        assert!(found.contains(&(tools.len() - 1)), "{text:?}");
+    }
+}
+
 #[tokio::test]
 async fn exact_names_find_just_those_tools_with_their_documentation() {
     let answer = search(json!({"query": "login, getInvoice login", "limit": 1})).await;

@@ -7,7 +7,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// English words that say nothing about a tool's subject.
 const FILLER: &str = "a about am an and any are as at be been being but by can could did do does for from \
-    had has have he her his how i if in into is it its just ll m may might my need of on onto or our please re s \
+    had has have he her his how i if in into is it its just ll m may me might my need of on onto or our please re s \
     shall she should so some t than that the their them then there these they this those to us ve want was we \
     were what when where whether which while will with would you your";
 
@@ -58,4 +58,11 @@ pub(super) fn stems(text: &str) -> impl Iterator<Item = String> + use<> {
         .into_iter()
         .filter(|word| !is_filler(word))
         .map(|word| stem(&word))
+}
+
+/// The stems of the words that [`split`] takes apart at a capital, so that `javascript` finds "JavaScript".
+pub(super) fn compounds(text: &str) -> impl Iterator<Item = String> {
+    text.split(|character: char| !character.is_alphanumeric() || is_unspaced(character))
+        .filter(|word| split(word).len() > 1)
+        .map(|word| stem(&word.to_lowercase()))
 }
