@@ -1,12 +1,13 @@
 // The built-in page, given results that are made up here.
 /* global document, getComputedStyle, innerWidth, innerHeight, window */
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { after, test } from "node:test";
 
 import { mount } from "./host.js";
-import { builtInPage } from "./servers.js";
+import { connect } from "./servers.js";
 
-const resource = await builtInPage();
+const server = await connect({ after }, "VIEWS");
+const resource = await server.pageOf("echo");
 const structured = (data) => ({ content: [{ type: "text", text: JSON.stringify(data) }], structuredContent: data });
 const text = (text) => ({ content: [{ type: "text", text }] });
 const numbered = (from, to) => Array.from({ length: to - from }, (_, at) => ({ name: `row ${from + at}`, size: from + at }));

@@ -29,6 +29,12 @@ pub(super) fn prepare(tool: &mut Item) -> Result<Option<Item>, String> {
     );
     let Some(view) = view else { return Ok(None) };
 
+    let is_misspelt = |page: &str| page.contains("data-mcp-client") && !page.contains(CLIENT_TAG);
+    if view.html.as_deref().is_some_and(is_misspelt) {
+        return Err(format!(
+            "the view must ask for its script with exactly `{CLIENT_TAG}`"
+        ));
+    }
     let (settings, name) = (settings(&view)?, format!("{}_view", tool.name()));
     let (about, output) = (
         json!({"name": tool.name(), "title": tool.label.title}),

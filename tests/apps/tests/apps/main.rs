@@ -1,13 +1,6 @@
-//! Views in Chromium, under the official host bridge.
+//! Views, as hosts with and without MCP Apps see them.
 
-use std::process::Command;
+mod browser;
+mod wire;
 
-#[test]
-#[ignore = "needs Node and Chromium; run tests/external"]
-fn views_work_in_a_browser() {
-    test_support::succeed(
-        Command::new("node")
-            .arg("page.js")
-            .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/browser")),
-    );
-}
+const SERVER: &str = env!("CARGO_BIN_EXE_views-server");

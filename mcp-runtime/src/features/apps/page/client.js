@@ -112,19 +112,25 @@ var mcp = (() => {
   /** @type {(name: string, args?: Members) => Promise<Members>} */
   const callTool = (name, args = {}) => request("tools/call", { name, arguments: args });
 
+  /** The block that ends a cut text. @param {Members} result */
+  const noteOf = (result) => /^\[Cut to fit: (\d+) more (\w+);[^.]*\. ([^"]*(?:"(.+)".*)?)\]$/.exec(result.content?.at(-1)?.text ?? "");
+
   /**
-   * Joins the next part of a cut result to `data`, whose `_more` then says what is still left.
-   * @param {Members} data The result's structured content.
-   * @param {(result: Members) => any} read Takes the part from the result of `read_more`.
+   * What is left of a cut result. There is no cursor if the server could not keep the rest.
+   * @type {(result: Members) => {left: number, unit: string, hint: string, cursor?: string} | undefined}
    */
-  async function readMore(data, read = (result) => result.structuredContent) {
-    const result = await callTool("read_more", { cursor: data._more.cursor });
-    if (result.isError) throw new Error(result.content?.[0]?.text ?? "read_more failed");
-    const { path, items, text, members, _more } = read(result) ?? {};
+  function more(result) {
+    const [data, note] = [result.structuredContent?._more, noteOf(result)];
+    if (data?.unit && data.left >= 0) return data;
+    if (note) return { left: Number(note[1]), unit: note[2], hint: note[3], cursor: note[4] };
+  }
+
+  /** @type {(data: Members, part: Members) => void} */
+  function join(data, { path, items, text, members }) {
     /** @type {any} */
     let owner = { data };
     let key = "data";
-    for (const step of String(path).split("/").slice(1)) {
+    for (const step of path.split("/").slice(1)) {
       owner = owner[key];
       key = step.replaceAll("~1", "/").replaceAll("~0", "~");
       if (!Object.hasOwn(owner ?? {}, key)) throw new Error(`the result has nothing at ${path}`);
@@ -135,8 +141,28 @@ var mcp = (() => {
     // Assignment would take a member named __proto__ for the prototype.
     else if (members && typeof target === "object") Object.defineProperties(target, Object.getOwnPropertyDescriptors(members));
     else throw new Error("read_more gave a part that does not fit the result");
-    if (_more) data._more = _more;
-    else delete data._more;
+  }
+
+  /**
+   * Adds the next part to a cut result. After a failure it is unchanged, and can be tried again.
+   * @param {Members} result
+   * @param {(answer: Members) => any} read Takes the structured content from the answer of `read_more`.
+   */
+  async function readMore(result, read = (answer) => answer.structuredContent) {
+    const { cursor, hint } = more(result) ?? { hint: "the result is whole" };
+    if (!cursor) throw new Error(hint);
+    const answer = await callTool("read_more", { cursor });
+    if (answer.isError) throw new Error(answer.content?.[0]?.text ?? "read_more failed");
+    const part = read(answer);
+    const isData = typeof part?.path === "string";
+    if (isData) join((result.structuredContent ??= {}), part);
+    if (noteOf(result)) result.content.pop();
+    delete result.structuredContent?._more;
+    if (isData) return void (part._more && (result.structuredContent._more = part._more));
+    // Beside structured content, the last text may be its copy, which the part does not continue.
+    const last = !result.structuredContent && result.content.findLast((/** @type {Members} */ { type }) => type === "text");
+    if (last) last.text += answer.content.shift().text;
+    result.content.push(...answer.content);
   }
 
   return {
@@ -144,6 +170,7 @@ var mcp = (() => {
     context,
     request,
     callTool,
+    more,
     readMore,
     onInput: on("input"),
     onResult: on("result"),

@@ -38,7 +38,7 @@ function textOf(value) {
  */
 function dataOf({ structuredContent: data, content }) {
   const text = content?.[0]?.text ?? "";
-  if (data === undefined ? content?.length !== 1 || !/^\s*[[{]/.test(text) : !/\d{16}/.test(text)) return data;
+  if (data === undefined ? !/^\s*[[{]/.test(text) : !/\d{16}/.test(text)) return data;
   /** @type {(key: string, value: any, context?: {source?: string}) => unknown} */
   const keepDigits = (_, value, { source = "" } = {}) => (/^-?\d{16,}$/.test(source) ? BigInt(source) : value);
   try {

@@ -14,7 +14,9 @@ const output = html("div");
 document.title = heading;
 document.body.append(html("main", {}, html("h1", {}, heading), failure, banner, output));
 
-/** The result on show. @type {{data: any, blocks: Record<string, any>[], stopped?: boolean} | undefined} */
+/** @typedef {{content: Record<string, any>[], structuredContent?: any, isError?: boolean}} Result */
+
+/** @type {Result | undefined} */
 let shown;
 let hasReadMore = false;
 
@@ -29,10 +31,15 @@ function say(text, label = "", onclick) {
 /** @param {string} text */
 const fail = (text) => Object.assign(failure, { textContent: text, hidden: !text });
 
-/** @param {NonNullable<typeof shown>} result */
-function show({ data, blocks }) {
-  let schema = tool?.outputSchema;
-  if (isRecord(data)) data = Object.fromEntries(Object.entries(data).filter(([key]) => key !== "_more" || !data._more?.cursor));
+/** @param {Result} result */
+function show(result) {
+  let [data, schema] = [result.structuredContent, tool?.outputSchema];
+  const more = mcp.more(result);
+  if (more && more === data?._more) data = Object.fromEntries(Object.entries(data).filter(([key]) => key !== "_more"));
+  const content = result.content.filter(({ text }) => !(more && text?.startsWith("[Cut to fit: ")));
+  if (result.isError) fail(content.flatMap(({ text }) => text ?? []).join("\n") || "The tool failed.");
+  // Beside data, text says the same for hosts that cannot draw it.
+  const blocks = content.filter(({ type }) => type !== "text" || (data === undefined && !result.isError));
   // A value that is not an object travels as {"result": …}, except in the newest revision.
   const isWrapped = isRecord(data) && Object.keys(data).join() === "result";
   if (isWrapped) data = data.result;
@@ -46,41 +53,44 @@ function show({ data, blocks }) {
   }
 }
 
-/** @param {NonNullable<typeof shown>} result */
+/** @param {Result} result */
 async function readRest(result) {
-  const { data } = result;
-  const left = () => `${count(data._more.left)} more ${data._more.left === 1 ? data._more.unit.replace(/s$/, "") : data._more.unit}`;
-  let [parts, characters, error] = [0, 0, ""];
-  const read = (/** @type {Record<string, any>} */ part) => ((characters += JSON.stringify(part.structuredContent ?? "").length), dataOf(part));
-  [hasReadMore, result.stopped] = [true, false];
-  fail("");
+  let [parts, characters, isStopped, error] = [0, 0, false, ""];
+  const read = (/** @type {Record<string, any>} */ answer) => ((characters += JSON.stringify(answer.content).length), dataOf(answer));
+  const left = () => {
+    const { left = 0, unit = "" } = mcp.more(result) ?? {};
+    return `${count(left)} more ${left === 1 ? unit.replace(/s$/, "") : unit}`;
+  };
+  hasReadMore = true;
+  if (!result.isError) fail("");
   try {
-    while (data._more && result === shown && !result.stopped && parts++ < MOST_PARTS && characters < MOST_CHARACTERS) {
-      say(`Loading ${left()}…`, "Stop", () => (result.stopped = true));
-      await mcp.readMore(data, read);
+    while (mcp.more(result) && result === shown && !isStopped && parts++ < MOST_PARTS && characters < MOST_CHARACTERS) {
+      say(`Loading ${left()}…`, "Stop", () => (isStopped = true));
+      await mcp.readMore(result, read);
     }
   } catch (cause) {
     error = `The rest could not be loaded: ${/** @type {Error} */ (cause).message}`;
   }
   if (result !== shown) return;
-  fail(error);
-  say(data._more ? `Incomplete: ${left()} to load.` : "", error ? "Try again" : "Load more", () => readRest(result));
   show(result);
+  if (error) fail(error);
+  const more = mcp.more(result);
+  say(more ? `Incomplete: ${left()} not shown.` : "", !more?.cursor ? "" : error ? "Try again" : "Load more", () => readRest(result));
 }
 
 mcp.onResult((result) => {
   // A host may also announce the results of the view's own calls.
-  if (hasReadMore && (result.isError || typeof result.structuredContent?.path === "string")) return;
-  /** @type {Record<string, any>[]} */
-  const content = result.content ?? [];
-  const data = result.isError ? undefined : dataOf(result);
-  // The text of a result that has data, or failed, is shown in another way.
-  shown = { data, blocks: content.filter(({ type }) => type !== "text" || (data === undefined && !result.isError)) };
-  fail(result.isError ? content.flatMap(({ text }) => text ?? []).join("\n") || "The tool failed." : "");
-  say(data === undefined && !content.length && !result.isError ? "Done. The tool returned nothing." : "");
+  if (hasReadMore) return;
+  const { content = [], isError, structuredContent } = result;
+  const data = isError && structuredContent === undefined ? undefined : dataOf(result);
+  // JSON that is one text among several is shown as text, so that the others are not hidden.
+  const isOneOfSeveral = structuredContent === undefined && content.slice(1).some((/** @type {any} */ { text }) => text) && !data?._more;
+  shown = { content, isError, structuredContent: isOneOfSeveral ? undefined : data };
+  fail("");
+  say(data === undefined && !content.length && !isError ? "Done. The tool returned nothing." : "");
   choices.clear();
   show(shown);
-  if (data?._more?.cursor) readRest(shown);
+  if (mcp.more(shown)) readRest(shown);
 });
 mcp.onCancelled((reason) => shown || say(`The call was cancelled${reason ? `: ${reason}` : "."}`));
 mcp.onTeardown(() => (shown = undefined));
