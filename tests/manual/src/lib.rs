@@ -40,6 +40,7 @@ pages! {
     telemetry: "docs/telemetry.md",
     testing: "docs/testing.md",
     tools: "docs/tools.md",
+    views: "docs/views.md",
 }
 
 #[cfg(test)]

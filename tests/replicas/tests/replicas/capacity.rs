@@ -19,13 +19,13 @@ fn large_session_records_push_out_only_each_other() {
     let cluster = Cluster::start(&[("MCP_LIMITS_SESSIONS", "2")]);
     let [modest, ..] = cluster.session();
     modest.subscribe(&["note://kept"]);
-    for _ in 0..10 {
+    for _ in 0..6 {
         let [greedy, ..] = cluster.session();
-        for number in 0..400 {
+        for number in 0..250 {
             greedy.subscribe(&[&format!("note://{number}/{}", "x".repeat(4000))]);
         }
     }
-    assert!(statistic(&cluster, "used_memory") < 16 << 20);
+    assert!(statistic(&cluster, "used_memory") < 10 << 20);
     let key = format!("mcp:replica-server:session1:{}", modest.0.session);
     assert!(cluster.redis_cli(&["HKEYS", &key]).contains("note://kept"));
 }

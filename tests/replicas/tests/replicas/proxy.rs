@@ -1,6 +1,7 @@
 //! Clients that know only nginx, which sends each request to the next replica.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 

@@ -147,13 +147,8 @@ fn stdio_makes_no_more_output_than_is_read_and_loses_none() {
             )
         };
         let lines: String = (0..120).map(|_| format!("{}\n", message())).collect();
-        server
-            .child
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(lines.as_bytes())
-            .unwrap();
+        let mut input = server.child.stdin.take().unwrap();
+        input.write_all(lines.as_bytes()).unwrap();
         server.await_logs("finished", 15);
         let mut replies = BufReader::new(server.child.stdout.take().unwrap()).lines();
         assert!(
@@ -167,6 +162,7 @@ fn stdio_makes_no_more_output_than_is_read_and_loses_none() {
             "{tool}: {}",
             server.peak_mebibytes()
         );
+        drop(input);
         assert_eq!(replies.count(), 1);
     }
 }
