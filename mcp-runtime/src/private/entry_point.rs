@@ -26,7 +26,6 @@ pub fn may_block<T>(main: impl FnOnce() -> T) -> T {
 mod command_line {
     use std::process::ExitCode;
 
-    use super::Package;
     use crate::Server;
 
     #[diagnostic::on_unimplemented(
@@ -39,7 +38,7 @@ mod command_line {
     #[diagnostic::do_not_recommend]
     impl<A: clap::Args> Flags for A {}
 
-    pub fn main<A: Flags, F>(package: Package, build: impl FnOnce(A) -> F) -> ExitCode
+    pub fn main<A: Flags, F>(package: super::Package, build: impl FnOnce(A) -> F) -> ExitCode
     where
         F: Future<Output = Result<Server, String>>,
     {
@@ -51,7 +50,6 @@ mod command_line {
 mod command_line {
     use std::process::ExitCode;
 
-    use super::Package;
     use crate::private::returns::never;
 
     #[diagnostic::on_unimplemented(
@@ -61,7 +59,7 @@ mod command_line {
     )]
     pub trait CliFeature {}
 
-    pub fn main<A: CliFeature, F>(_: Package, _: impl FnOnce(A) -> F) -> ExitCode {
+    pub fn main<A: CliFeature, F>(_: super::Package, _: impl FnOnce(A) -> F) -> ExitCode {
         never()
     }
 }
@@ -70,7 +68,6 @@ mod command_line {
 mod without_main {
     use std::process::ExitCode;
 
-    use super::Package;
     use crate::private::returns::never;
 
     #[diagnostic::on_unimplemented(
@@ -80,7 +77,7 @@ mod without_main {
     )]
     pub trait MainFeature {}
 
-    pub fn main_without_args<F: MainFeature>(_: Package, _: impl FnOnce() -> F) -> ExitCode {
+    pub fn main_without_args<F: MainFeature>(_: super::Package, _: impl FnOnce() -> F) -> ExitCode {
         never()
     }
 }

@@ -12,6 +12,8 @@ use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 const MANIFEST: &str = "manifest.json";
 const MAX_MANIFEST_SIZE: u64 = 16 << 20;
+/// A larger binary is most likely a debug build, whose own unoptimised code would take long to compress it well.
+const MAX_SIZE_TO_COMPRESS_WELL: usize = 20 << 20;
 
 /// A program to bundle.
 pub struct Binary {
@@ -93,7 +95,17 @@ fn zip(files: &[(&str, &[u8], u32)]) -> ZipResult<Vec<u8>> {
         .system(System::Unix);
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for &(name, contents, mode) in files {
-        archive.start_file(name, options.unix_permissions(mode))?;
+        let level = if contents.len() > MAX_SIZE_TO_COMPRESS_WELL {
+            1
+        } else {
+            6
+        };
+        archive.start_file(
+            name,
+            options
+                .unix_permissions(mode)
+                .compression_level(Some(level)),
+        )?;
         archive.write_all(contents)?;
     }
     Ok(archive.finish()?.into_inner())

@@ -165,7 +165,8 @@ fn name(
             Ok(name.into())
         }
         _ => Err(format!(
-            "a --name such as com.example/stock, a reversed domain and a name in {MAX_NAME_LENGTH} characters, not `{name}`"
+            "a --name such as com.example/stock, not `{name}`: a reversed domain and a name, \
+             each of two characters or more and together of up to {MAX_NAME_LENGTH}"
         )),
     }
 }
