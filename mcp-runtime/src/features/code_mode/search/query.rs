@@ -109,10 +109,11 @@ fn intent(words: &[String], first: Option<&Readings>) -> Intent {
         [] => false,
     };
     let stands_for = |term| first.and_then(|readings| readings.get(term)) > Some(&NEAR);
-    if opens_reading {
-        Intent::Read
-    } else if CHANGES.into_iter().any(stands_for) {
+    // In this order, since "get rid of" opens with a word for reading.
+    if CHANGES.into_iter().any(stands_for) {
         Intent::Change
+    } else if opens_reading {
+        Intent::Read
     } else {
         Intent::Unknown
     }

@@ -74,10 +74,10 @@ fn ranking_needs_no_vocabulary_for_compounds_values_and_intent() {
         ("app_upload", "Upload a file.", false),
         ("app_invite", "Invite by email.", false),
         ("app_localstorage", "", false),
-        ("app_notes_a", "", false),
-        ("app_notes_b", "", true),
-        ("app_pages_a", "", true),
-        ("app_pages_b", "", false),
+        ("app_notes_x", "", false),
+        ("app_notes_y", "", true),
+        ("app_pages_x", "", true),
+        ("app_pages_y", "", false),
     ]
     .map(|(name, description, read_only)| {
         let hints = json!({"readOnlyHint": read_only});
@@ -92,8 +92,8 @@ fn ranking_needs_no_vocabulary_for_compounds_values_and_intent() {
         ("take report.pdf.", "app_upload"),
         ("bring in sales@example.com", "app_invite"),
         ("storage", "app_localstorage"),
-        ("how many notes", "app_notes_b"),
-        ("delete pages", "app_pages_b"),
+        ("how many notes", "app_notes_y"),
+        ("delete pages", "app_pages_y"),
     ] {
         let found = keywords::rank(query, &tools, &none);
         assert_eq!(tools[found[0]].name(), best, "{query}");
