@@ -11,7 +11,7 @@ import { connect, MODERN } from "./servers.js";
 const lines = (count) => Array.from({ length: count }, (_, line) => `line ${line} é\n`).join("");
 
 const looks = {
-  light: [{ revision: MODERN }, { context: { theme: "light" }, device: { deviceScaleFactor: 1.5 } }],
+  light: [{ revision: MODERN }, { context: { theme: "light" } }],
   dark: [{ args: ["--code-mode"] }, { context: { theme: "dark" } }],
   phone: [{ revision: "2025-11-25" }, { device: { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true } }],
 };
@@ -28,10 +28,12 @@ for (const [look, [connection, options]] of Object.entries(looks)) {
 }
 
 test("the schema gives titles and descriptions, even to an empty list", async (t) => {
-  const { view, button, sees } = await (await connect(t, "VIEWS")).show("readings", { count: 0 });
+  const server = await connect(t, "VIEWS");
+  assert.equal(await (await server.show("outer_inner", {})).view.locator("dt").textContent(), "SKU");
+  const { view, button, sees } = await server.show("readings", { count: 0 });
   await sees("0 rows");
   assert.equal(await view.getByRole("heading").textContent(), "Meters </script>");
-  assert.deepEqual(await view.locator("th").allTextContents(), ["Serial no.", "Meter name", "Level"]);
+  assert.deepEqual(await view.locator("th").allTextContents(), ["Id", "Meter name", "Level"]);
   assert.match(await button("Meter name").getAttribute("title"), /<\/script><!-- <b>/);
 });
 
@@ -40,7 +42,7 @@ for (const [revision, count, size] of [[MODERN, 10_000, "32KiB"], ["2025-06-18",
     const server = await connect(t, "VIEWS", { revision, args: ["--result-size", size] });
     const { view, button, column, sees } = await server.show("report", { count });
     await sees(`of ${count.toLocaleString("en")} rows`);
-    await button("Serial no.").click();
+    await button("Id").click();
     assert.deepEqual(await column(1), Array.from({ length: 20 }, (_, at) => String(2n ** 64n - BigInt(count - at))));
     assert.equal(await view.locator("dd p.text").textContent(), lines(count).slice(0, 20_000));
     assert.doesNotMatch(await view.locator("main").innerText(), /Incomplete|_more|could not/);

@@ -2,7 +2,7 @@
 
 use mcp_runtime::apps::View;
 use mcp_runtime::prelude::*;
-use mcp_runtime::{Error, Json, Tool};
+use mcp_runtime::{Error, Json, Tool, ToolResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,7 +15,6 @@ fn echo(value: Value) -> Json<Value> {
 
 #[derive(Serialize, JsonSchema)]
 struct Reading {
-    #[schemars(title = "Serial no.")]
     id: u64,
     /// Ends no script: </script><!-- <b>
     meter_name: String,
@@ -84,11 +83,9 @@ fn add_view(context: Context, page: String, origin: String) -> Result<(), Error>
 
 #[mcp_runtime::main]
 fn main() -> Server {
-    let nested = Server::new("nested", "1").tool(
-        Tool::new("inner", json!({"type": "object"}), |_, _: Value| async {
-            Ok("inner")
-        })
-        .view(View::built_in()),
-    );
-    mcp_runtime::server!().nest("outer", nested)
+    let answer = |_, _: Value| async { ToolResult::structured(&json!({"sku": "ART-001"})) };
+    let inner = Tool::new("inner", json!({"type": "object"}), answer)
+        .output_schema(json!({"type": "object", "properties": {"sku": {"title": "SKU"}}}))
+        .view(View::built_in());
+    mcp_runtime::server!().nest("outer", Server::new("nested", "1").tool(inner))
 }
