@@ -16,7 +16,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use axum::Router;
 use clap::Parser;
-use mcp_runtime::HttpService;
+use mcp_runtime::{Error, HttpService};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -78,18 +78,27 @@ fn assemble(
     upstreams: Vec<Arc<Upstream>>,
     changes: watch::Receiver<()>,
 ) -> Result<(Router, Overview)> {
-    let mut gateway = Gateway::new(upstreams, options.code_mode, options.iso_dates);
+    let mut gateway = Gateway::new(
+        upstreams,
+        options.code_mode,
+        options.iso_dates,
+        options.result_size,
+    );
     // A client of the gateway sees each tool's annotations, and asks its own user for approval.
     let mcp: HttpService = gateway
-        .mirror(|_, route, arguments| async move { route.forward(arguments).await })
+        .mirror(
+            |_, route, arguments| async move { route.forward(arguments).await.map_err(Error::new) },
+        )
         .configure(|settings| settings.http.allowed_hosts.clone_from(&options.allow_host))
         .try_into()?;
-    let chat = match Model::from_environment(options.model)? {
+    let patience = options.model_timeout.map(Duration::from_secs);
+    let chat = match Model::from_environment(options.model, patience)? {
         Ok(model) => Ok(Chat {
             model,
-            toolbox: Toolbox::new(&mut gateway, options.allow)?,
+            toolbox: Toolbox::new(&mut gateway, options.allow.clone())?,
             system: options.system,
             max_rounds: options.max_rounds,
+            max_tools: options.max_tools.get(),
         }),
         Err(setup) => {
             eprintln!("{setup}");
@@ -97,7 +106,8 @@ fn assemble(
         }
     };
     let overview = gateway.follow(changes);
-    let app = web::router(overview.clone(), chat, &options.allow_host).fallback_service(mcp);
+    let app = web::router(overview.clone(), chat, options.allow, &options.allow_host)
+        .fallback_service(mcp);
     Ok((app, overview))
 }
 

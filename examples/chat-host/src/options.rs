@@ -1,6 +1,10 @@
 //! The command line.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
+
+use mcp_runtime::settings::Limits;
+use serde_json::json;
 
 use crate::chat::Allowed;
 
@@ -36,7 +40,15 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_rounds: u32,
 
-    /// Let the model run a tool without approval, or SERVER/* for all of one server's; may be repeated
+    /// The most tools to offer the model; OpenAI, Groq and DeepSeek take 128
+    #[arg(long, value_name = "N", default_value = "128")]
+    pub max_tools: NonZeroUsize,
+
+    /// Give up on a model that sends nothing for this long [default: 120, or 600 on loopback]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub model_timeout: Option<u64>,
+
+    /// Let the model or a view run a tool without approval, or SERVER/* for all of one server's; may be repeated
     #[arg(long, value_name = "SERVER/TOOL")]
     pub allow: Vec<Allowed>,
 
@@ -48,7 +60,17 @@ pub struct Options {
     #[arg(long)]
     pub code_mode: bool,
 
+    /// Cut results that are larger, such as 16KiB, and offer read_more for the rest
+    #[arg(long, value_name = "SIZE", value_parser = result_size)]
+    pub result_size: Option<usize>,
+
     /// Rewrite the unambiguous dates in structured results to ISO 8601
     #[arg(long)]
     pub iso_dates: bool,
+}
+
+/// Reads a size as the runtime's setting of that name does.
+fn result_size(text: &str) -> Result<usize, serde_json::Error> {
+    let limits: Limits = serde_json::from_value(json!({"result_size": text}))?;
+    Ok(limits.result_size.unwrap_or_default())
 }

@@ -1,36 +1,31 @@
 // The host's API, as the page uses it.
 
+import { parseExactly } from "./json.js";
+
 /**
- * @typedef {{type: "text" | "notice" | "error", text: string}
- *   | {type: "message", message: object}
+ * @typedef {{type: "text" | "notice" | "error" | "status", text: string}
+ *   | {type: "message", message: Message}
  *   | {type: "call", call: number, parent: number | null, name: string, arguments: unknown}
  *   | {type: "approval", call: number, token: string, server: string, arguments: unknown}
- *   | {type: "result", call: number, text: string, is_error: boolean}
+ *   | {type: "decided", call: number, approved: boolean}
+ *   | {type: "result", call: number, text: string, is_error: boolean, in_doubt: boolean}
+ *   | {type: "view", call: number, server: string, tool: string, arguments: string, result: string}
+ *   | {type: "reply", result: string}
  *   | {type: "usage", prompt_tokens: number, completion_tokens: number}
  *   | {type: "done"}} TurnEvent
- * @typedef {{name: string, state: string, detail: string, tools: {name: string, read_only: boolean}[]}} Server
+ * @typedef {{role: string, content: string, tool_calls?: object[]}} Message
+ * @typedef {{name: string, read_only: boolean, show?: string}} Tool
+ * @typedef {{name: string, state: string, detail: string, tools: Tool[]}} Server
  * @typedef {{model: string | null, setup: string | null, servers: Server[]}} Status
  */
 
-/**
- * Parses JSON without rounding numbers: a rounded id would name another record.
- * @param {string} text
- */
-export function parseExactly(text) {
-  /** @type {((source: string) => unknown) | undefined} */
-  const raw = Reflect.get(JSON, "rawJSON");
-  /** @type {(key: string, value: unknown, context?: {source: string}) => unknown} */
-  const keep = (_, value, context) =>
-    raw && context && typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER
-      ? raw(context.source)
-      : value;
-  return JSON.parse(text, keep);
-}
+/** For requests that the host answers at once. */
+const PROMPT_REPLY_MS = 10_000;
 
 /**
  * @param {string} path
  * @param {object} body
- * @param {AbortSignal} [signal]
+ * @param {AbortSignal} signal
  */
 async function post(path, body, signal) {
   const headers = { "content-type": "application/json" };
@@ -42,7 +37,7 @@ async function post(path, body, signal) {
 
 /** @returns {Promise<Status>} */
 export async function fetchStatus() {
-  const response = await fetch("/api/status");
+  const response = await fetch("/api/status", { signal: AbortSignal.timeout(PROMPT_REPLY_MS) });
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return response.json();
 }
@@ -52,27 +47,62 @@ export async function fetchStatus() {
  * @param {boolean} approve
  */
 export async function decide(token, approve) {
-  await post(`/api/approvals/${token}`, { approve });
+  await post(`/api/approvals/${token}`, { approve }, AbortSignal.timeout(PROMPT_REPLY_MS));
+}
+
+/**
+ * @param {string[]} texts
+ * @returns {Promise<string[]>}
+ */
+export async function renderMarkdown(texts) {
+  return (await post("/api/markdown", texts, AbortSignal.timeout(PROMPT_REPLY_MS))).json();
+}
+
+/**
+ * @param {string} server
+ * @param {string} tool
+ * @param {AbortSignal} signal
+ * @returns {Promise<{html: string, csp: Record<string, string[]>, tool: object, host: object}>}
+ */
+export async function openView(server, tool, signal) {
+  return (await post("/api/views/open", { server, tool }, signal)).json();
+}
+
+/**
+ * @param {string} server
+ * @param {unknown} uri
+ * @param {AbortSignal} signal
+ * @returns {Promise<object>}
+ */
+export async function readResource(server, uri, signal) {
+  return (await post("/api/views/read", { server, uri }, signal)).json();
 }
 
 /**
  * Runs one turn, and hands over its events in the batches in which they arrive.
- * @param {object[]} messages
+ * @param {"/api/chat" | "/api/views/show" | "/api/views/call"} path
+ * @param {object} body
  * @param {AbortSignal} signal
  * @param {(events: TurnEvent[]) => void} handle
  */
-export async function runTurn(messages, signal, handle) {
-  const response = await post("/api/chat", { messages }, signal);
+export async function runTurn(path, body, signal, handle) {
+  const response = await post(path, body, signal);
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (;;) {
-    const chunk = await reader?.read();
+    const chunk = await reader?.read().catch(() => undefined);
+    signal.throwIfAborted();
     if (!chunk || chunk.done) throw new Error("The connection to chat-host was lost.");
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop() ?? "";
     /** @type {TurnEvent[]} */
     const events = lines.filter((line) => line.startsWith("data:")).map((line) => parseExactly(line.slice(5)));
-    handle(events);
+    if (events.length > 0) handle(events);
     if (events.some((event) => event.type === "done")) return;
   }
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -1,111 +1,137 @@
-// The conversation: what the model is sent, what the page shows, and its copy in the browser.
-
-import { parseExactly } from "./api.js";
+// A conversation: what the model is sent, and what the page shows.
 
 /**
- * @typedef {{kind: "user" | "assistant" | "notice" | "error", text: string}} TextItem
+ * @typedef {object} TextItem
+ * @property {"user" | "assistant" | "notice" | "error"} kind
+ * @property {string} text
+ * @property {boolean} [arriving] Whether more of this answer may come.
  * @typedef {object} CallItem
  * @property {"call"} kind
  * @property {string} name
  * @property {string} arguments
- * @property {boolean} inner Whether a script made the call.
- * @property {"running" | "waiting" | "done" | "failed" | "declined" | "interrupted"} state
+ * @property {boolean} inner Whether a script or a view made the call.
+ * @property {"running" | "waiting" | "done" | "failed" | "unknown" | "declined" | "interrupted"} state
  * @property {string} [result]
- * @property {{token: string, server: string}} [approval]
- * @typedef {TextItem | CallItem} Item
+ * @property {{token: string, server: string, sending?: boolean, problem?: string}} [approval]
+ * @property {boolean} [byView]
+ * @property {boolean} [drawn] Whether a view shows its result.
+ * @typedef {object} ViewItem
+ * @property {"view"} kind
+ * @property {string} server
+ * @property {string} tool
+ * @property {string} arguments
+ * @property {string} [result] Missing when it was too large to keep.
+ * @property {string} [context] What the view wants the model to know with the next question.
+ * @typedef {TextItem | CallItem | ViewItem} Item
+ * @typedef {Map<number, CallItem>} Calls The calls of one turn, by number.
  */
 
-const STORAGE_KEY = "chat-host.conversation";
-const VERSION = 1;
+const MARKS = {
+  stopped: "[The user stopped this answer here. Do not take it up again unless asked.]",
+  failed: "[An error ended this answer here.]",
+};
 
 export class Conversation {
-  /** @type {object[]} */
+  /** @type {import("./api.js").Message[]} */
   messages = [];
   /** @type {Item[]} */
   items = [];
   tokens = { prompt: 0, completion: 0 };
-  /** @type {Map<number, CallItem>} The calls of this turn. */
-  #calls = new Map();
-  /** @type {TextItem | undefined} The answer that is arriving. */
-  #answer;
+  /** Whether the last question is still open. It is stored, so that a reload can close it. */
+  answering = false;
 
-  static load() {
-    const conversation = new Conversation();
-    try {
-      const { version, messages, items, tokens } = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "{}");
-      if (version === VERSION) Object.assign(conversation, { messages, items, tokens }).endTurn();
-      return conversation;
-    } catch {
-      return new Conversation();
-    }
-  }
-
-  /** Says whether the browser kept it. */
-  save() {
-    try {
-      localStorage.setItem(STORAGE_KEY, JSON.stringify({ version: VERSION, ...this }));
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  /** @param {string} text */
+  /**
+   * @param {string} text
+   * @returns {Item[]} The items that it added.
+   */
   ask(text) {
-    this.messages.push({ role: "user", content: text });
-    return this.#add({ kind: "user", text });
+    const notes = [];
+    for (const item of this.items) {
+      if (item.kind !== "view" || !item.context) continue;
+      notes.push(`[Data from the view of ${item.tool}, not from the user: ${item.context}]`);
+      item.context = undefined;
+    }
+    this.messages.push({ role: "user", content: [...notes, text].join("\n\n") });
+    this.answering = true;
+    return [...notes.map((note) => this.#add({ kind: "notice", text: note })), this.#add({ kind: "user", text })];
   }
 
   /**
    * @param {import("./api.js").TurnEvent} event
-   * @returns {Item | undefined} The item that it added or changed.
+   * @param {Calls} calls
+   * @returns {Item[]} The items that it added or changed.
    */
-  apply(event) {
+  apply(event, calls) {
+    const call = "call" in event ? calls.get(event.call) : undefined;
+    /** @type {(change: Partial<CallItem>) => Item[]} */
+    const update = (change) => (call ? [Object.assign(call, change)] : []);
     switch (event.type) {
-      case "text":
-        this.#answer ??= this.#add({ kind: "assistant", text: "" });
-        this.#answer.text += event.text;
-        return this.#answer;
+      case "text": {
+        const answer = this.#arriving() ?? this.#add({ kind: "assistant", text: "", arriving: true });
+        answer.text += event.text;
+        return [answer];
+      }
       case "notice":
+        // A notice comes between requests, so the next text begins another answer.
+        this.#closeAnswer();
+        return [this.#add({ kind: "notice", text: event.text })];
       case "error":
-        return this.#add({ kind: event.type, text: event.text });
+        return [this.#add({ kind: "error", text: event.text })];
       case "message":
         this.messages.push(event.message);
-        this.#answer = undefined;
-        return undefined;
+        this.#closeAnswer();
+        if (event.message.role === "assistant" && !event.message.tool_calls) this.answering = false;
+        return [];
       case "usage":
         this.tokens.prompt += event.prompt_tokens;
         this.tokens.completion += event.completion_tokens;
-        return undefined;
+        return [];
       case "call": {
         const inner = event.parent !== null;
         /** @type {CallItem} */
-        const call = { kind: "call", name: event.name, arguments: json(event.arguments), inner, state: "running" };
-        this.#calls.set(event.call, call);
-        return this.#add(call);
+        const begun = { kind: "call", name: event.name, arguments: json(event.arguments), inner, state: "running" };
+        calls.set(event.call, begun);
+        return [this.#add(begun)];
       }
       case "approval": {
         const approval = { token: event.token, server: event.server };
-        return this.#update(event.call, { state: "waiting", approval, arguments: json(event.arguments) });
+        return update({ state: "waiting", approval, arguments: json(event.arguments) });
       }
+      case "decided":
+        return update({ state: event.approved ? "running" : "declined", approval: undefined });
       case "result": {
-        const failure = this.#calls.get(event.call)?.state === "declined" ? "declined" : "failed";
-        const state = event.is_error ? failure : "done";
-        return this.#update(event.call, { state, result: event.text, approval: undefined });
+        const failure = event.in_doubt ? "unknown" : call?.state === "declined" ? "declined" : "failed";
+        return update({ state: event.is_error ? failure : "done", result: event.text, approval: undefined });
+      }
+      case "view": {
+        const { server, tool, result } = event;
+        return [...update({ drawn: true }), this.#add({ kind: "view", server, tool, arguments: event.arguments, result })];
       }
       default:
-        return undefined;
+        return [];
     }
   }
 
-  /** Closes whatever a turn left open, and gives the items that changed. */
-  endTurn() {
-    if (this.#answer) this.messages.push({ role: "assistant", content: this.#answer.text });
-    this.#answer = undefined;
-    this.#calls.clear();
-    return this.items
-      .filter((item) => item.kind === "call" && (item.state === "running" || item.state === "waiting"))
-      .map((item) => Object.assign(item, { state: "interrupted", approval: undefined }));
+  /**
+   * Closes a question that got no whole answer, so that the model does not take it for a new one.
+   * @param {keyof typeof MARKS} how
+   * @returns {Item[]} The items that it added.
+   */
+  abandon(how) {
+    if (!this.answering) return [];
+    this.answering = false;
+    const content = `${this.#arriving()?.text ?? ""}\n\n${MARKS[how]}`.trim();
+    this.messages.push({ role: "assistant", content });
+    this.#closeAnswer();
+    return how === "stopped" ? [this.#add({ kind: "notice", text: "Stopped." })] : [];
+  }
+
+  #arriving() {
+    return /** @type {TextItem | undefined} */ (this.items.findLast((item) => "arriving" in item));
+  }
+
+  #closeAnswer() {
+    delete this.#arriving()?.arriving;
   }
 
   /**
@@ -116,31 +142,24 @@ export class Conversation {
     this.items.push(item);
     return item;
   }
+}
 
-  /**
-   * @param {number} number
-   * @param {Partial<CallItem>} change
-   */
-  #update(number, change) {
-    const call = this.#calls.get(number);
-    return call && Object.assign(call, change);
-  }
+/**
+ * Closes the calls that are still open, and gives them.
+ * @param {Iterable<Item>} items
+ */
+export function interrupt(items) {
+  const calls = [...items].filter((item) => item.kind === "call");
+  return calls
+    .filter((call) => call.state === "running" || call.state === "waiting")
+    .map((call) => {
+      const unsent = call.state === "waiting" && call.approval?.sending === undefined;
+      const result = unsent ? "Not run." : "The call may or may not have taken effect.";
+      return Object.assign(call, { state: "interrupted", result, approval: undefined });
+    });
 }
 
 /** @param {unknown} value */
 function json(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
-}
-
-/**
- * Indents text that is JSON, and leaves any other as it is.
- * @param {string} text
- */
-export function indented(text) {
-  try {
-    const value = parseExactly(text);
-    return typeof value === "object" ? JSON.stringify(value, null, 2) : text;
-  } catch {
-    return text;
-  }
 }

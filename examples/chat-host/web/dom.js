@@ -18,3 +18,21 @@ export function byId(id) {
   if (!node) throw new Error(`the page has no #${id}`);
   return node;
 }
+
+/**
+ * @param {string} label
+ * @param {() => void} action
+ */
+export function button(label, action, className = "") {
+  return Object.assign(element("button", className, label), { type: "button", onclick: action });
+}
+
+/**
+ * Disables a button that has just appeared for a moment, since a click then was meant for
+ * whatever was in its place.
+ * @param {HTMLButtonElement} control
+ */
+export function settle(control) {
+  control.disabled = true;
+  setTimeout(() => (control.disabled = false), 400);
+}

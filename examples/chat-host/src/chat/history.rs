@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::model::{Message, ToolCall};
+use crate::model::{Message, Reasoning, ToolCall};
 
 const INTERRUPTED: &str = "The call was interrupted. It may or may not have taken effect.";
+const MAX_ATTEMPT_CHARS: usize = 2000;
 
 /// Gives every call a result, as a turn that was stopped leaves some without.
 pub fn complete(conversation: Vec<Message>) -> Vec<Message> {
@@ -33,6 +34,20 @@ fn interrupted(tool_call_id: String) -> Message {
         tool_call_id,
         content,
     }
+}
+
+/// Shows the model a call that its endpoint rejected, and why.
+pub fn correction(written: &str, reason: &str) -> impl Iterator<Item = Message> {
+    let attempt = (!written.trim().is_empty()).then(|| Message::Assistant {
+        content: written.chars().take(MAX_ATTEMPT_CHARS).collect(),
+        tool_calls: Vec::new(),
+        reasoning: Reasoning::default(),
+    });
+    let content = format!(
+        "Your tool call was rejected, and did not run. {reason}\n\
+         Call one of the listed tools with arguments that match its schema, or answer without one."
+    );
+    attempt.into_iter().chain([Message::User { content }])
 }
 
 /// The calls as the conversation keeps them: with distinct ids, and arguments that parse.

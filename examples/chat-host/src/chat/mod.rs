@@ -2,7 +2,10 @@
 
 mod allowed;
 mod approvals;
+mod call;
 mod history;
+mod requests;
+mod result_text;
 mod toolbox;
 mod turn;
 
@@ -13,9 +16,11 @@ use futures::StreamExt;
 
 pub use self::allowed::Allowed;
 pub use self::approvals::Approvals;
+pub use self::call::Call;
+use self::requests::Requests;
 pub use self::toolbox::Toolbox;
 pub use self::turn::{Event, Turn};
-use crate::model::{Message, Model, Progress, ToolCall};
+use crate::model::{Message, Model, ToolCall};
 
 const MAX_PARALLEL_CALLS: usize = 16;
 
@@ -24,6 +29,7 @@ pub struct Chat {
     pub toolbox: Toolbox,
     pub system: String,
     pub max_rounds: u32,
+    pub max_tools: usize,
 }
 
 impl Chat {
@@ -31,20 +37,13 @@ impl Chat {
     /// the way goes to `turn`. Dropping the future cancels the request or calls under way.
     pub async fn answer(&self, conversation: Vec<Message>, turn: &Arc<Turn>) -> Result<String> {
         let mut conversation = history::complete(conversation);
+        let mut requests = Requests::new(self, turn);
         for round in 1..=self.max_rounds {
-            let tools = self.toolbox.definitions().await?;
-            let report = |progress: Progress| turn.emit(event_for(progress));
-            let reply = (self
-                .model
-                .complete(&self.system, &conversation, &tools, report))
-            .await?;
+            let reply = requests.next_reply(&conversation).await?;
             if let Some(usage) = reply.usage {
                 turn.emit(Event::Usage(usage));
             }
-            if reply.finish_reason.as_deref() == Some("length") {
-                let text = "The model reached its length limit.".to_owned();
-                turn.emit(Event::Notice { text });
-            }
+            reply.ensure_whole()?;
             if round == self.max_rounds && !reply.calls.is_empty() {
                 // No round is left in which the model could read the results.
                 break;
@@ -55,6 +54,7 @@ impl Chat {
             let message = Message::Assistant {
                 content: reply.text.clone(),
                 tool_calls: recorded,
+                reasoning: reply.reasoning,
             };
             conversation.push(announce(message, turn));
             if reply.calls.is_empty() {
@@ -91,13 +91,4 @@ fn announce(message: Message, turn: &Turn) -> Message {
         message: message.clone(),
     });
     message
-}
-
-fn event_for(progress: Progress) -> Event {
-    match progress {
-        Progress::Text(text) => Event::Text { text: text.into() },
-        Progress::Retrying(status, delay) => Event::Notice {
-            text: format!("The model's endpoint said {status}. Trying again in {delay:.0?}."),
-        },
-    }
 }

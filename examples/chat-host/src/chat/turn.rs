@@ -20,6 +20,10 @@ pub enum Event {
     Notice {
         text: String,
     },
+    /// What the turn is waiting for. The next event ends it.
+    Status {
+        text: String,
+    },
     /// A finished message, to be sent back as part of the conversation.
     Message {
         message: Message,
@@ -38,10 +42,29 @@ pub enum Event {
         server: String,
         arguments: Value,
     },
+    /// The decision has arrived.
+    Decided {
+        call: u64,
+        approved: bool,
+    },
     Result {
         call: u64,
         text: String,
         is_error: bool,
+        /// The call failed after a write was sent, which may have taken effect.
+        in_doubt: bool,
+    },
+    /// A call to be drawn by its tool's view. `arguments` and `result` are JSON text.
+    View {
+        call: u64,
+        server: String,
+        tool: String,
+        arguments: String,
+        result: String,
+    },
+    /// The whole result of a call that a view made, as JSON text.
+    Reply {
+        result: String,
     },
     Usage(Usage),
     Error {
@@ -110,6 +133,7 @@ impl Turn {
             decision = decision => decision == Ok(true),
             () = self.events.closed() => false,
         };
+        self.emit(Event::Decided { call, approved });
         ensure!(
             approved,
             "Not run: the user declined this call. Do not try it again unless asked."

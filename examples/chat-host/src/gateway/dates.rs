@@ -1,7 +1,8 @@
 //! `--iso-dates`: one date format, whichever server a result came from.
 
 use mcp_runtime::iso_date;
-use serde_json::{Value, json};
+use serde::de::IgnoredAny;
+use serde_json::{Deserializer, Value, json};
 
 /// Rewrites the dates in a result's structured content, and in the text that repeats it.
 /// A result that is only text, such as a file's contents, is left as it is.
@@ -43,14 +44,29 @@ pub fn loosen_output_schema(schema: &mut Value) {
     }
 }
 
+/// JSON text is edited in place, because parsing and printing it would turn `19.90` into `19.9`.
 fn rewrite_copy(text: &mut Value) -> bool {
-    let Some(Ok(mut copy)) = text.as_str().map(serde_json::from_str) else {
+    let is_json = |text: &&str| serde_json::from_str::<IgnoredAny>(text).is_ok();
+    let Some(mut rest) = text.as_str().filter(is_json) else {
         return rewrite(text);
     };
-    let changed = rewrite(&mut copy);
-    if changed {
-        *text = copy.to_string().into();
+    let (mut copy, mut changed) = (String::new(), false);
+    while let Some(start) = rest.find('"') {
+        let mut values = Deserializer::from_str(&rest[start..]).into_iter::<Value>();
+        let Some(Ok(mut string)) = values.next() else {
+            break;
+        };
+        let (read, after) = rest.split_at(start + values.byte_offset());
+        let is_key = after.trim_start().starts_with(':');
+        if !is_key && rewrite(&mut string) {
+            copy += &format!("{}{string}", &read[..start]);
+            changed = true;
+        } else {
+            copy += read;
+        }
+        rest = after;
     }
+    *text = (copy + rest).into();
     changed
 }
 
@@ -94,6 +110,25 @@ mod tests {
             ["It comes on 27 Mar 2026.", r#"{"result":"2026-03-27"}"#]
         );
         assert_eq!(texts_after(None, "27 Mar 2026"), ["27 Mar 2026"]);
+    }
+
+    #[test]
+    fn only_the_dates_in_a_copy_change() {
+        let mut random = fastrand::Rng::with_seed(8);
+        let others = [
+            "19.90",
+            "1e400",
+            r#""a\"\u00e9\\""#,
+            r#"{"27 Mar 2026" : 0}"#,
+            "[ ]",
+        ];
+        for _ in 0..100 {
+            let mut other = || random.choice(others).unwrap();
+            let (before, after) = (other(), other());
+            let copy = |date| format!("[{before},\n \"{date}\", {after}]");
+            let texts = texts_after(Some(json!(["27 Mar 2026"])), &copy("27 Mar 2026"));
+            assert_eq!(texts, [copy("2026-03-27")]);
+        }
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! Re-serves the tools of every server as run-time handlers, and keeps them current.
 
+mod apps;
 mod dates;
 mod names;
+mod read_more;
 mod route;
 
 use std::sync::Arc;
@@ -10,7 +12,9 @@ use mcp_runtime::{Context, Error, Server, ServerHandle, Tool, ToolResult};
 use rmcp::model::JsonObject;
 use tokio::sync::watch;
 
-pub use self::route::Route;
+pub use self::apps::Audience;
+pub use self::read_more::READ_MORE;
+pub use self::route::{IN_DOUBT, Route};
 use crate::upstream::{Link, Upstream};
 
 const CODE_MODE_TOOLS: &[&str] = &["search_tools", "run_code"];
@@ -19,6 +23,7 @@ pub struct Gateway {
     upstreams: Vec<Arc<Upstream>>,
     code_mode: bool,
     iso_dates: bool,
+    result_size: Option<usize>,
     mirrors: Vec<Mirror>,
     /// The routes that the mirrors have been given.
     routes: Vec<Arc<Route>>,
@@ -27,9 +32,11 @@ pub struct Gateway {
 
 /// A server, as the gateway now serves it.
 pub struct ServerOverview {
-    pub name: String,
+    pub upstream: Arc<Upstream>,
     pub link: Link,
     pub routes: Vec<Arc<Route>>,
+    /// The tools that are not for the model. No mirror has them, and they keep their own names.
+    pub hidden_routes: Vec<Arc<Route>>,
 }
 
 pub type Overview = watch::Receiver<Vec<ServerOverview>>;
@@ -41,11 +48,17 @@ struct Mirror {
 }
 
 impl Gateway {
-    pub fn new(upstreams: Vec<Arc<Upstream>>, code_mode: bool, iso_dates: bool) -> Self {
+    pub fn new(
+        upstreams: Vec<Arc<Upstream>>,
+        code_mode: bool,
+        iso_dates: bool,
+        result_size: Option<usize>,
+    ) -> Self {
         Self {
             upstreams,
             code_mode,
             iso_dates,
+            result_size,
             mirrors: Vec::new(),
             routes: Vec::new(),
             overview: watch::Sender::default(),
@@ -57,8 +70,11 @@ impl Gateway {
     where
         F: Future<Output = Result<ToolResult, Error>> + Send + 'static,
     {
-        let server = Server::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
-            .configure(|settings| settings.code_mode.enabled = self.code_mode);
+        let server =
+            Server::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")).configure(|settings| {
+                settings.code_mode.enabled = self.code_mode;
+                settings.limits.result_size = self.result_size;
+            });
         self.mirrors.push(Mirror {
             handle: server.handle(),
             tool_for: Box::new(move |route| {
@@ -70,10 +86,14 @@ impl Gateway {
         server
     }
 
+    pub fn overview(&self) -> Overview {
+        self.overview.subscribe()
+    }
+
     /// Keeps the mirrors in step with the servers from now on.
     pub fn follow(mut self, mut changed: watch::Receiver<()>) -> Overview {
         self.refresh();
-        let overview = self.overview.subscribe();
+        let overview = self.overview();
         tokio::spawn(async move {
             while changed.changed().await.is_ok() {
                 self.refresh();
@@ -117,25 +137,39 @@ impl Gateway {
                 state
                     .tools
                     .iter()
+                    .filter(|tool| apps::is_visible(tool, Audience::Model))
                     .map(|tool| (&*upstream.name, &*tool.name))
             })
             .collect();
-        let reserved = if self.code_mode { CODE_MODE_TOOLS } else { &[] };
-        let mut names = names::assign(&tools, reserved).into_iter();
+        let mut reserved = Vec::from(if self.code_mode { CODE_MODE_TOOLS } else { &[] });
+        reserved.extend(self.result_size.map(|_| READ_MORE));
+        let mut names = names::assign(&tools, &reserved).into_iter();
 
         let mut overview = Vec::new();
         for (upstream, state) in states {
-            let routes = (state.tools.iter().zip(&mut names))
-                .filter(|_| matches!(state.link, Link::Up { .. }))
-                .map(|(tool, name)| Route {
-                    name,
-                    upstream: upstream.clone(),
-                    tool: tool.clone(),
-                    iso_dates: self.iso_dates,
-                });
+            let (shown, hidden): (Vec<_>, Vec<_>) =
+                (state.tools.iter()).partition(|tool| apps::is_visible(tool, Audience::Model));
+            let shown: Vec<_> = shown.into_iter().zip(&mut names).collect();
+            let renamed_read_more = (shown.iter())
+                .find(|(tool, name)| tool.name == READ_MORE && name != READ_MORE)
+                .map(|(_, name)| name.clone());
+            let is_up = matches!(state.link, Link::Up { .. });
+            let route = |(tool, name): (&rmcp::model::Tool, String)| {
+                is_up.then(|| {
+                    Arc::new(Route {
+                        name,
+                        upstream: upstream.clone(),
+                        tool: tool.clone(),
+                        iso_dates: self.iso_dates,
+                        renamed_read_more: renamed_read_more.clone(),
+                    })
+                })
+            };
+            let hidden = hidden.into_iter().map(|tool| (tool, tool.name.to_string()));
             overview.push(ServerOverview {
-                name: upstream.name.clone(),
-                routes: routes.map(Arc::new).collect(),
+                upstream: upstream.clone(),
+                routes: shown.into_iter().filter_map(route).collect(),
+                hidden_routes: hidden.filter_map(route).collect(),
                 link: state.link,
             });
         }

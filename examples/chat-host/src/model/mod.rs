@@ -1,18 +1,23 @@
 //! A client for any OpenAI-compatible chat completions endpoint.
 
+mod error;
+mod function;
 mod message;
 mod reply;
 
+use std::future::ready;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use futures::StreamExt;
+use anyhow::{Context, Result, anyhow, ensure};
+use futures::TryStreamExt;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, Response, StatusCode, Url};
 use serde_json::{Value, json};
 use sse_stream::SseStream;
+use tokio::time::timeout;
 
-pub use self::message::{Message, ToolCall, Usage};
+pub use self::error::{Cause, ModelError};
+pub use self::message::{Message, Reasoning, ToolCall, Usage};
 pub use self::reply::Reply;
 use crate::http_client::{self, root_cause};
 
@@ -21,20 +26,28 @@ const BASE_URL_VARIABLE: &str = "OPENAI_BASE_URL";
 
 const MAX_RETRIES: u32 = 4;
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(60);
+const REMOTE_PATIENCE: Duration = Duration::from_secs(120);
 /// A local model can take minutes over a long prompt before its first token.
-const READ_TIMEOUT: Duration = Duration::from_secs(600);
+const LOCAL_PATIENCE: Duration = Duration::from_secs(600);
+const SILENCE_WORTH_TELLING: Duration = Duration::from_secs(10);
 const MAX_ERROR_CHARS: usize = 500;
+const NO_COMPLETION: &str = "what it sent is not a chat completion; check OPENAI_BASE_URL";
 
 pub struct Model {
     pub name: String,
     client: Client,
     url: Url,
     key: Option<String>,
+    /// How long the endpoint may send nothing.
+    patience: Duration,
 }
 
 /// What happens while a reply is under way.
 pub enum Progress<'a> {
     Text(&'a str),
+    Reasoning,
+    /// Nothing has come for a while. The request fails if that lasts this long.
+    Silent(Duration),
     Retrying(StatusCode, Duration),
 }
 
@@ -42,13 +55,21 @@ impl Model {
     /// The inner error is for a host without a model, and says what to set.
     ///
     /// There is no default endpoint, because we cannot tell whose key the variable holds.
-    pub fn from_environment(name: Option<String>) -> Result<Result<Self, String>> {
+    pub fn from_environment(
+        name: Option<String>,
+        patience: Option<Duration>,
+    ) -> Result<Result<Self, String>> {
         let variable = |name| {
             let value = std::env::var(name).ok()?.trim().to_owned();
             (!value.is_empty()).then_some(value)
         };
         Ok(match (variable(BASE_URL_VARIABLE), name) {
-            (Some(base), Some(name)) => Ok(Self::new(&base, variable(API_KEY_VARIABLE), name)?),
+            (Some(base), Some(name)) => Ok(Self::new(
+                &base,
+                variable(API_KEY_VARIABLE),
+                name,
+                patience,
+            )?),
             (Some(_), None) => Err("No model is named. Start chat-host with --model NAME.".into()),
             (None, _) => Err(format!(
                 "No model endpoint is set. Set {BASE_URL_VARIABLE} (for Ollama, \
@@ -58,7 +79,12 @@ impl Model {
         })
     }
 
-    fn new(base: &str, key: Option<String>, name: String) -> Result<Self> {
+    fn new(
+        base: &str,
+        key: Option<String>,
+        name: String,
+        patience: Option<Duration>,
+    ) -> Result<Self> {
         let mut url = Url::parse(base)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
@@ -76,13 +102,19 @@ impl Model {
         }
         let client = http_client::confined_to(&url)
             .default_headers(headers)
-            .read_timeout(READ_TIMEOUT)
             .build()?;
+        let is_local = url.host_str().is_some_and(http_client::is_loopback);
+        let usual = if is_local {
+            LOCAL_PATIENCE
+        } else {
+            REMOTE_PATIENCE
+        };
         Ok(Self {
             name,
             client,
             url,
             key,
+            patience: patience.unwrap_or(usual),
         })
     }
 
@@ -93,7 +125,9 @@ impl Model {
         conversation: &[Message],
         tools: &[Value],
         report: impl Fn(Progress),
-    ) -> Result<Reply> {
+    ) -> Result<Reply, ModelError> {
+        let author = format!("{} at {}", self.name, self.origin());
+        let conversation = message::addressed_to(&author, conversation);
         let system = (!system.is_empty()).then(|| json!({"role": "system", "content": system}));
         let conversation = conversation.iter().map(|message| json!(message));
         let mut request = json!({
@@ -103,17 +137,28 @@ impl Model {
             "stream_options": {"include_usage": true},
         });
         if !tools.is_empty() {
-            request["tools"] = tools.iter().map(as_function).collect();
+            request["tools"] = tools.iter().map(function::from_tool).collect();
         }
-        let exchange = async { read_reply(self.send(&request, &report).await?, &report).await };
-        exchange.await.map_err(|error| self.explain(&error))
+        let exchange = async {
+            self.read(self.send(&request, &report).await?, &report)
+                .await
+        };
+        let mut reply = exchange.await.map_err(|error| self.redact(&error))?;
+        reply.reasoning.reasoned_by = reply.has_reasoning().then_some(author);
+        Ok(reply)
+    }
+
+    /// What to tell the asker about an error that ends the turn.
+    pub fn failure(&self, error: &ModelError) -> anyhow::Error {
+        anyhow!("The model at {} failed: {error}", self.origin())
     }
 
     async fn send(&self, request: &Value, report: &impl Fn(Progress)) -> Result<Response> {
         let mut retries = 0;
         loop {
             let sent = self.client.post(self.url.clone()).json(request).send();
-            let response = sent.await.map_err(|error| anyhow!(root_cause(&error)))?;
+            let sent = self.wait_for(sent, report).await?;
+            let response = sent.map_err(|error| anyhow!(root_cause(&error)))?;
             let status = response.status();
             if status.is_success() {
                 return Ok(response);
@@ -121,10 +166,12 @@ impl Model {
             let delay = retry_after(&response).unwrap_or(Duration::from_secs(1 << retries));
             let passing = matches!(status.as_u16(), 429 | 502 | 503);
             if !passing || retries == MAX_RETRIES || delay > MAX_RETRY_DELAY {
-                let body = response.text().await.unwrap_or_default();
+                let body = self.wait_for(response.text(), report).await?;
+                let body = body.unwrap_or_default();
                 let parsed = serde_json::from_str(&body).unwrap_or_default();
-                let message = reply::error_message(&parsed).unwrap_or(body);
-                bail!("HTTP {status}: {message}");
+                let error =
+                    ModelError::reported_in(&parsed).map_or_else(|| anyhow!(body), Into::into);
+                return Err(error.context(format!("HTTP {status}")));
             }
             report(Progress::Retrying(status, delay));
             tokio::time::sleep(delay).await;
@@ -132,70 +179,92 @@ impl Model {
         }
     }
 
+    async fn read(&self, response: Response, report: &impl Fn(Progress)) -> Result<Reply> {
+        let mut reply = Reply::default();
+        let mut absorb = |json: &str| {
+            let was_reasoning = reply.has_reasoning();
+            match reply.absorb(json)? {
+                "" => {
+                    if reply.has_reasoning() && !was_reasoning {
+                        report(Progress::Reasoning);
+                    }
+                }
+                text => report(Progress::Text(text)),
+            }
+            anyhow::Ok(())
+        };
+        let kind = response.headers().get(CONTENT_TYPE);
+        let kind = kind.map(HeaderValue::as_bytes).unwrap_or_default();
+        ensure!(!kind.starts_with(b"text/html"), NO_COMPLETION);
+        let mut complete = kind.starts_with(b"application/json");
+        if complete {
+            // This endpoint ignores `stream`.
+            let body = self.wait_for(response.text(), report).await?;
+            absorb(&body.map_err(reqwest::Error::without_url)?)?;
+        } else {
+            // A comment that keeps the connection alive is no sign of life from the model.
+            let mut events = SseStream::from_bytes_stream(response.bytes_stream())
+                .map_err(|error| anyhow!(root_cause(&error)).context("its event stream broke"))
+                .try_filter_map(|event| {
+                    ready(Ok(event.data.filter(|data| !data.trim().is_empty())))
+                });
+            while !complete && let Some(data) = self.wait_for(events.try_next(), report).await?? {
+                match data.trim() {
+                    "[DONE]" => complete = true,
+                    json => absorb(json)?,
+                }
+            }
+        }
+        ensure!(reply.has_choice, NO_COMPLETION);
+        ensure!(
+            complete || reply.finish_reason.is_some(),
+            "its reply stopped before the end"
+        );
+        Ok(reply)
+    }
+
+    /// Waits for the endpoint, says so when that takes a while, and in the end gives up.
+    async fn wait_for<T>(
+        &self,
+        next: impl Future<Output = T>,
+        report: &impl Fn(Progress),
+    ) -> Result<T> {
+        let mut next = std::pin::pin!(next);
+        let untold = SILENCE_WORTH_TELLING.min(self.patience / 2);
+        if let Ok(value) = timeout(untold, &mut next).await {
+            return Ok(value);
+        }
+        report(Progress::Silent(self.patience));
+        timeout(self.patience - untold, next).await.map_err(|_| {
+            anyhow!(
+                "it sent nothing for {:.0?}; --model-timeout sets that limit",
+                self.patience
+            )
+        })
+    }
+
     /// Endpoints quote a wrong key back, and our errors go on to whoever asked.
-    fn explain(&self, error: &anyhow::Error) -> anyhow::Error {
+    fn redact(&self, error: &anyhow::Error) -> ModelError {
         let mut reason = format!("{error:#}");
         // A short one is a placeholder such as "ollama", which may well occur in the message.
         if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 8) {
             reason = reason.replace(key, "[key]");
         }
-        let reason: String = reason.chars().take(MAX_ERROR_CHARS).collect();
-        let origin = self.url.origin().ascii_serialization();
-        anyhow!("The model at {origin} failed: {reason}")
+        let reported = error.downcast_ref::<ModelError>();
+        ModelError {
+            message: reason.chars().take(MAX_ERROR_CHARS).collect(),
+            cause: reported
+                .map(|error| error.cause.clone())
+                .unwrap_or_default(),
+        }
+    }
+
+    fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
     }
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {
     let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
     Duration::try_from_secs_f64(seconds.parse().ok()?).ok()
-}
-
-async fn read_reply(response: Response, report: &impl Fn(Progress)) -> Result<Reply> {
-    let mut reply = Reply::default();
-    let mut absorb = |json: &str| {
-        match reply.absorb(json)? {
-            "" => {}
-            text => report(Progress::Text(text)),
-        }
-        anyhow::Ok(())
-    };
-    let kind = response.headers().get(CONTENT_TYPE);
-    let mut complete = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
-    if complete {
-        // This endpoint ignores `stream`.
-        absorb(&response.text().await.map_err(reqwest::Error::without_url)?)?;
-    } else {
-        let mut events = SseStream::from_bytes_stream(response.bytes_stream());
-        while !complete && let Some(event) = events.next().await {
-            let event = event.map_err(|error| anyhow!(root_cause(&error)));
-            let data = event.context("its event stream broke")?.data;
-            match data.as_deref().map(str::trim) {
-                None | Some("") => {}
-                Some("[DONE]") => complete = true,
-                Some(json) => absorb(json)?,
-            }
-        }
-    }
-    ensure!(
-        complete || reply.finish_reason.is_some(),
-        "its reply stopped before the end"
-    );
-    Ok(reply)
-}
-
-fn as_function(tool: &Value) -> Value {
-    let mut parameters = tool["inputSchema"].clone();
-    if let Some(schema) = parameters.as_object_mut() {
-        // One schema that a provider dislikes fails the whole request.
-        schema.shift_remove("$schema");
-        schema.entry("properties").or_insert_with(|| json!({}));
-    }
-    json!({
-        "type": "function",
-        "function": {
-            "name": tool["name"],
-            "description": tool["description"].as_str().unwrap_or_default(),
-            "parameters": parameters,
-        },
-    })
 }

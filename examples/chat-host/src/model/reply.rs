@@ -1,10 +1,11 @@
 //! Puts a reply together from the chunks of a stream.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::message::{ToolCall, Usage};
+use super::error::ModelError;
+use super::message::{Reasoning, ToolCall, Usage};
 
 #[derive(Debug, Default)]
 pub struct Reply {
@@ -12,6 +13,10 @@ pub struct Reply {
     pub calls: Vec<ToolCall>,
     pub usage: Option<Usage>,
     pub finish_reason: Option<String>,
+    pub reasoning: Reasoning,
+    refusal: String,
+    /// Whether anything in it was a completion at all.
+    pub has_choice: bool,
     /// The stream's `index` for each of `calls`.
     indexes: Vec<Option<u64>>,
 }
@@ -20,8 +25,8 @@ impl Reply {
     /// Adds a chunk, or a whole completion, and returns the text that it brought.
     pub fn absorb(&mut self, json: &str) -> Result<&str> {
         let chunk: Value = serde_json::from_str(json).context("the reply is not JSON")?;
-        if let Some(message) = error_message(&chunk) {
-            bail!("{message}");
+        if let Some(error) = ModelError::reported_in(&chunk) {
+            bail!(error);
         }
         // Groq reports usage under its own name.
         for usage in [&chunk["x_groq"]["usage"], &chunk["usage"]] {
@@ -35,9 +40,45 @@ impl Reply {
         for piece in delta["tool_calls"].as_array().into_iter().flatten() {
             self.absorb_call(piece);
         }
+        for (name, so_far) in [
+            ("reasoning", &mut self.reasoning.reasoning),
+            ("reasoning_content", &mut self.reasoning.reasoning_content),
+        ] {
+            if let Some(piece) = delta[name].as_str() {
+                so_far.get_or_insert_default().push_str(piece);
+            }
+        }
+        self.refusal += text(&delta["refusal"]).unwrap_or_default();
+        self.has_choice |= choice.is_object();
         let known = self.text.len();
         self.text += text(&delta["content"]).unwrap_or_default();
         Ok(&self.text[known..])
+    }
+
+    pub fn has_reasoning(&self) -> bool {
+        self.reasoning != Reasoning::default()
+    }
+
+    /// Fails unless this is a whole answer, or calls that are safe to run.
+    pub fn ensure_whole(&self) -> Result<()> {
+        ensure!(
+            self.refusal.is_empty(),
+            "The model refused: {}",
+            self.refusal
+        );
+        match self.finish_reason.as_deref() {
+            Some("length" | "model_length") => {
+                bail!("The model reached its length limit, so its reply is incomplete.")
+            }
+            Some("content_filter") => bail!("The provider's content filter stopped the reply."),
+            Some(reason @ ("error" | "aborted" | "insufficient_system_resource")) => {
+                bail!("The provider broke off the reply ({reason}).")
+            }
+            _ if self.text.trim().is_empty() && self.calls.is_empty() => {
+                bail!("The model's reply was empty.")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn absorb_call(&mut self, piece: &Value) {
@@ -70,13 +111,6 @@ impl Reply {
             call.extra_content = Some(extra.clone());
         }
     }
-}
-
-/// The message of `{"error": "…"}` or `{"error": {"message": "…"}}`.
-pub fn error_message(body: &Value) -> Option<String> {
-    let error = body.get("error").filter(|error| !error.is_null())?;
-    let message = text(error).or(text(&error["message"]));
-    Some(message.map_or_else(|| error.to_string(), str::to_owned))
 }
 
 fn text(value: &Value) -> Option<&str> {

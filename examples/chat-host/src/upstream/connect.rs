@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, JsonObject, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, NotificationContext, RunningService};
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
@@ -18,9 +18,12 @@ use crate::http_client::{self, root_cause};
 use crate::model::API_KEY_VARIABLE;
 use crate::servers_file::{Program, Remote, Target};
 
+pub const VIEW_MIME_TYPE: &str = "text/html;profile=mcp-app";
+const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
+
 pub type Connection = RunningService<RoleClient, Listener>;
 
-/// Our side of a connection. It offers no capability, and listens for changes of the tool list.
+/// Our side of a connection. It declares MCP Apps, and listens for changes of the tool list.
 #[derive(Clone)]
 pub struct Listener {
     pub stale: Arc<Notify>,
@@ -33,7 +36,10 @@ impl ClientHandler for Listener {
 
     fn get_info(&self) -> ClientConfig {
         let name = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-        let mut config = ClientConfig::new(ClientCapabilities::default(), name);
+        let settings = JsonObject::from_iter([("mimeTypes".to_owned(), [VIEW_MIME_TYPE].into())]);
+        let mut capabilities = ClientCapabilities::default();
+        capabilities.extensions = Some([(APPS_EXTENSION.to_owned(), settings)].into());
+        let mut config = ClientConfig::new(capabilities, name);
         config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
         config
     }

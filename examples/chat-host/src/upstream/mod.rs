@@ -3,19 +3,22 @@
 mod connect;
 mod sse;
 
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, JsonObject, ProtocolVersion, SubscriptionFilter, Tool,
+    CallToolRequestParams, CallToolResponse, JsonObject, ProtocolVersion,
+    ReadResourceRequestParams, SubscriptionFilter, Tool,
 };
 use rmcp::{ClientCacheConfig, Peer, RoleClient, ServiceError};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+pub use self::connect::VIEW_MIME_TYPE;
 use self::connect::{Listener, connect};
 use crate::servers_file::Target;
 
@@ -52,6 +55,23 @@ pub enum Link {
     Down(String),
 }
 
+#[derive(Debug)]
+pub enum CallError {
+    /// The request was not sent, or the server answered with an error.
+    Failed(String),
+    /// The request may have reached the server, but no answer came back.
+    Unanswered(String),
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Failed(reason) | Self::Unanswered(reason)) = self;
+        formatter.write_str(reason)
+    }
+}
+
+impl std::error::Error for CallError {}
+
 impl Upstream {
     /// `changed` is marked whenever the state changes.
     pub fn new(name: String, changed: watch::Sender<()>) -> Self {
@@ -72,23 +92,49 @@ impl Upstream {
     }
 
     /// Calls a tool and gives the protocol's result. Dropping the future cancels the call.
-    pub async fn call(&self, tool: &str, arguments: JsonObject) -> Result<Value> {
-        let Link::Up { peer, .. } = self.state().link else {
-            bail!("the server {:?} is down", self.name);
-        };
+    pub async fn call(&self, tool: &str, arguments: JsonObject) -> Result<Value, CallError> {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        match peer.call_tool_once(request).await {
+        match self.peer()?.call_tool_once(request).await {
             Ok(CallToolResponse::Complete(mut result)) => {
                 result.result_type = None;
-                Ok(serde_json::to_value(result)?)
+                Ok(json!(result))
             }
-            Ok(_) => bail!("{tool} needs further input or a task, which the gateway cannot relay"),
-            Err(ServiceError::McpError(error)) => bail!("{}", error.message),
-            Err(error) => {
-                self.stale.notify_one();
-                bail!("the server {:?} failed: {}", self.name, describe(error))
-            }
+            Ok(_) => Err(CallError::Failed(format!(
+                "{tool} needs further input or a task, which the gateway cannot relay"
+            ))),
+            Err(error) => Err(self.explain(error)),
         }
+    }
+
+    /// Reads a resource and gives the protocol's result.
+    pub async fn read(&self, uri: &str) -> Result<Value> {
+        let peer = self.peer()?;
+        let read = peer.read_resource(ReadResourceRequestParams::new(uri));
+        let read =
+            (timeout(LIST_TIMEOUT, read).await).context("the server did not answer in time")?;
+        Ok(json!(read.map_err(|error| self.explain(error))?))
+    }
+
+    fn peer(&self) -> Result<Peer<RoleClient>, CallError> {
+        match self.state().link {
+            Link::Up { peer, .. } => Ok(peer),
+            _ => Err(CallError::Failed(format!(
+                "the server {:?} is down",
+                self.name
+            ))),
+        }
+    }
+
+    fn explain(&self, error: ServiceError) -> CallError {
+        if let ServiceError::McpError(error) = error {
+            return CallError::Failed(error.message.into_owned());
+        }
+        self.stale.notify_one();
+        CallError::Unanswered(format!(
+            "the server {:?} failed: {}",
+            self.name,
+            describe(error)
+        ))
     }
 
     /// Connects, and reconnects with a growing delay, until `stop`.

@@ -17,6 +17,9 @@ pub struct Failure {
     /// The calls that were made before it did.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tool_calls: Vec<CallRecord>,
+    /// What the model had written of its answer by then.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub partial_answer: String,
 }
 
 /// A tool call and its outcome.
@@ -38,6 +41,7 @@ impl Failure {
             status,
             error: error.into(),
             tool_calls: Vec::new(),
+            partial_answer: String::new(),
         }
     }
 }

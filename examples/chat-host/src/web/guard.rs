@@ -12,8 +12,9 @@ use axum::response::{IntoResponse, Response};
 use super::failure::Failure;
 
 /// Nothing from outside, no inline script, and no frame through which to steal a click on "Allow".
+/// A style attribute is how Markdown aligns a table's cells.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; img-src 'self' data:; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub async fn guard(State(hosts): State<Arc<[String]>>, request: Request, next: Next) -> Response {
     let mut response = match check(request.headers(), &hosts) {
@@ -25,7 +26,8 @@ pub async fn guard(State(hosts): State<Arc<[String]>>, request: Request, next: N
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-cache"),
     ] {
-        (response.headers_mut()).insert(name, HeaderValue::from_static(value));
+        // The sandbox for views brings its own policy.
+        (response.headers_mut().entry(name)).or_insert(HeaderValue::from_static(value));
     }
     response
 }

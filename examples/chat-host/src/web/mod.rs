@@ -2,8 +2,10 @@
 
 mod failure;
 mod guard;
+mod markdown;
 mod page_api;
 mod query;
+mod views;
 
 use std::sync::Arc;
 
@@ -15,7 +17,7 @@ use axum::{Router, middleware};
 use swagger_ui_dist::{ApiDefinition, OpenApiSource};
 
 use self::failure::Failure;
-use crate::chat::{Approvals, Chat};
+use crate::chat::{Allowed, Approvals, Chat};
 use crate::gateway::Overview;
 
 /// A request carries the whole conversation.
@@ -23,34 +25,34 @@ const MAX_BODY_BYTES: usize = 16 << 20;
 
 const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// A file in `web/`, served under its own name.
+macro_rules! asset {
+    ($name:literal, $kind:expr) => {
+        (
+            concat!("/", $name),
+            $kind,
+            include_str!(concat!("../../web/", $name)),
+        )
+    };
+}
+
 const FILES: &[(&str, &str, &str)] = &[
     ("/", HTML, include_str!("../../web/index.html")),
-    (
-        "/style.css",
-        "text/css",
-        include_str!("../../web/style.css"),
-    ),
-    (
-        "/icon.svg",
-        "image/svg+xml",
-        include_str!("../../web/icon.svg"),
-    ),
-    ("/app.js", SCRIPT, include_str!("../../web/app.js")),
-    ("/api.js", SCRIPT, include_str!("../../web/api.js")),
-    ("/dom.js", SCRIPT, include_str!("../../web/dom.js")),
-    (
-        "/conversation.js",
-        SCRIPT,
-        include_str!("../../web/conversation.js"),
-    ),
-    (
-        "/markdown.js",
-        SCRIPT,
-        include_str!("../../web/markdown.js"),
-    ),
-    ("/views.js", SCRIPT, include_str!("../../web/views.js")),
     ("/docs", HTML, include_str!("../../web/docs.html")),
-    ("/docs.js", SCRIPT, include_str!("../../web/docs.js")),
+    asset!("style.css", "text/css"),
+    asset!("icon.svg", "image/svg+xml"),
+    asset!("answers.js", SCRIPT),
+    asset!("api.js", SCRIPT),
+    asset!("app.js", SCRIPT),
+    asset!("conversation.js", SCRIPT),
+    asset!("docs.js", SCRIPT),
+    asset!("dom.js", SCRIPT),
+    asset!("elements.js", SCRIPT),
+    asset!("json.js", SCRIPT),
+    asset!("log.js", SCRIPT),
+    asset!("storage.js", SCRIPT),
+    asset!("view.js", SCRIPT),
 ];
 
 struct App {
@@ -58,6 +60,7 @@ struct App {
     /// The chat, or what to set in order to have one.
     chat: Result<Arc<Chat>, String>,
     approvals: Approvals,
+    allowed: Vec<Allowed>,
 }
 
 impl App {
@@ -67,11 +70,17 @@ impl App {
     }
 }
 
-pub fn router(overview: Overview, chat: Result<Chat, String>, hosts: &[String]) -> Router {
+pub fn router(
+    overview: Overview,
+    chat: Result<Chat, String>,
+    allowed: Vec<Allowed>,
+    hosts: &[String],
+) -> Router {
     let app = App {
         overview,
         chat: chat.map(Arc::new),
         approvals: Approvals::default(),
+        allowed,
     };
     let mut router = Router::new()
         .route("/api/query", post(query::query))
@@ -79,6 +88,12 @@ pub fn router(overview: Overview, chat: Result<Chat, String>, hosts: &[String]) 
         .route("/api/chat", post(page_api::chat))
         .route("/api/approvals/{token}", post(page_api::decide))
         .route("/api/status", get(page_api::status))
+        .route("/api/markdown", post(markdown::render))
+        .route("/api/views/open", post(views::open))
+        .route("/api/views/show", post(views::show))
+        .route("/api/views/call", post(views::call))
+        .route("/api/views/read", post(views::read))
+        .route("/sandbox", get(views::sandbox::proxy))
         .with_state(Arc::new(app));
     for &(path, kind, text) in FILES {
         router = router.route(path, get(([(CONTENT_TYPE, kind)], text)));

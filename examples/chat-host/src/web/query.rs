@@ -32,6 +32,9 @@ pub struct Answer {
     /// Every call, in the order in which they began, including those made by scripts.
     tool_calls: Vec<CallRecord>,
     usage: Usage,
+    /// What went wrong on the way, such as tools that the model could not be offered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<String>,
 }
 
 pub async fn query(
@@ -48,6 +51,7 @@ pub async fn query(
     let outcome = app.chat()?.answer(conversation, &Arc::new(turn)).await;
 
     let (mut calls, mut usage) = (BTreeMap::new(), Usage::default());
+    let (mut unfinished_text, mut notices) = (String::new(), Vec::new());
     while let Ok(event) = events.try_recv() {
         match event {
             Event::Call {
@@ -68,12 +72,20 @@ pub async fn query(
                 call,
                 text,
                 is_error,
+                ..
             } => {
                 if let Some(record) = calls.get_mut(&call) {
                     (record.result, record.is_error) = (text, is_error);
                 }
             }
             Event::Usage(more) => usage += more,
+            Event::Text { text } => unfinished_text += &text,
+            Event::Message { .. } => unfinished_text.clear(),
+            Event::Notice { text } => {
+                // A notice comes between requests, so any text before it was abandoned.
+                unfinished_text.clear();
+                notices.push(text);
+            }
             _ => {}
         }
     }
@@ -83,10 +95,12 @@ pub async fn query(
             answer,
             tool_calls,
             usage,
+            notices,
         })),
         Err(error) => {
             let mut failure = Failure::new(StatusCode::BAD_GATEWAY, format!("{error:#}"));
             failure.tool_calls = tool_calls;
+            failure.partial_answer = unfinished_text;
             Err(failure)
         }
     }
@@ -120,7 +134,7 @@ pub async fn openapi() -> Json<Value> {
                 "413": failed("The body is too large."),
                 "415": failed("The content type is not application/json."),
                 "422": failed("The body has no query, or has another member."),
-                "502": failed("The model failed, or used up its rounds."),
+                "502": failed("The model failed, refused, gave no whole answer, or used up its rounds."),
                 "503": failed("No model is set."),
             },
         }}},

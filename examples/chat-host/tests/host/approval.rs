@@ -94,3 +94,33 @@ async fn leaving_a_turn_cancels_its_call_at_the_server() {
     drop(turn);
     timeout(PATIENCE, call.cancelled()).await.unwrap();
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_write_with_no_reply_may_or_may_not_have_taken_effect() {
+    use crate::support::{Board, stock_server};
+
+    // Passes each line to the stock server, and ends it at the write.
+    let exits = r#"while read -r line; do
+        case $line in *adjust_stock*) exit;; esac; printf '%s\n' "$line"
+    done | "$0""#;
+    let stock = json!({"command": "sh", "args": ["-c", exits, stock_server()["command"]]});
+    let board = Board::start(json!({})).await;
+    let adjustment = json!({"sku": "ART-001", "zone": "SSB", "delta": -1});
+    let script = json!({"code": "await call_tool('hang_up', {}).catch(() => { throw 'No.' })"});
+    for (entry, call) in [
+        (stock, ("adjust_stock", adjustment)),
+        (board.entry(), ("hang_up", json!({}))),
+        (board.entry(), ("run_code", script)),
+    ] {
+        let model = Endpoint::start([Step::call(&[call]), Step::say("Unsure.")]).await;
+        let options = ["--allow", "one/*", "--code-mode"];
+        let host = Host::start(json!({"one": entry}), Some(&model), &options).await;
+        let mut turn = host.ask("Write.").await;
+        assert_eq!(turn.next("result").await["in_doubt"], true);
+        turn.next("done").await;
+        let told = &model.requests()[1]["messages"][3]["content"];
+        assert_says(told, "may or may not have taken effect");
+    }
+    assert_eq!(board.called(), ["hang_up", "hang_up"]);
+}

@@ -1,6 +1,6 @@
 //! `--code-mode`: scripts reach every server, and get no way round approval.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Endpoint, Host, Notes, Step, assert_says, stock_server};
 
@@ -53,13 +53,7 @@ async fn a_write_inside_a_script_waits_for_approval() {
     turn.next("done").await;
     assert_eq!(notes.written(), ["165 left"]);
 
-    let offered = model.requests()[0]["tools"].take();
-    let mut names: Vec<_> = (offered.as_array().unwrap().iter())
-        .map(|tool| &tool["function"]["name"])
-        .filter_map(Value::as_str)
-        .collect();
-    names.sort_unstable();
-    assert_eq!(names, ["run_code", "search_tools"]);
+    assert_eq!(model.offered(0), ["list_stock", "run_code", "search_tools"]);
 }
 
 #[tokio::test]

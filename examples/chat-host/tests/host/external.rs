@@ -1,4 +1,4 @@
-//! Servers in other languages, and the page in a real browser.
+//! Servers in other languages.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -9,15 +9,14 @@ use tokio::process::Command;
 
 use crate::support::{Endpoint, Host, Step, assert_says, stock_server};
 
-const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
-const MARKUP: &str = "<img src=x onerror=\"document.title='run'\"><b>bold</b>";
+pub const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
 
 fn python() -> String {
     test_support::external("MCP_TEST_PYTHON")
 }
 
 /// Rust, Node and Python.
-fn three_languages(folder: &Path) -> Value {
+pub fn three_languages(folder: &Path) -> Value {
     let files = "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js";
     json!({
         "stock": stock_server(),
@@ -80,71 +79,4 @@ async fn finds_the_transport_of_a_remote_python_server() {
         let result = host.call("next_delivery", json!({"sku": "ART-001"})).await;
         assert_eq!(result["structuredContent"]["expected"], "27 Mar 2026");
     }
-}
-
-/// The model's side of the conversation in `tests/page.js`.
-fn page_script(folder: &Path) -> Vec<Step> {
-    let hostile = folder.join("hostile.txt");
-    std::fs::write(&hostile, MARKUP).unwrap();
-    let article = json!({"sku": "ART-001"});
-    let adjust = || {
-        Step::call(&[(
-            "adjust_stock",
-            json!({"sku": "ART-001", "zone": "SSB", "delta": -120}),
-        )])
-    };
-    vec![
-        Step::call(&[
-            ("get_stock_level", article.clone()),
-            ("next_delivery", article),
-        ]),
-        Step::say_with_pause(
-            "Not yet: there are **165** of `ART-001` in stock, 35 short. ",
-            "Another 80 are due on **2026-03-27**.",
-        ),
-        adjust(),
-        Step::say("I left the stock alone."),
-        adjust(),
-        Step::say("Taken."),
-        Step::call(&[
-            ("read_text_file", json!({"path": hostile})),
-            (MARKUP, json!({"id": u64::MAX})),
-        ]),
-        Step::say(&format!(
-            "{MARKUP}\n\n- **{MARKUP}**\n\n|a|\n|-|\n|{MARKUP}|\n```\n{MARKUP}"
-        )),
-        adjust(),
-        Step::say("Hello again."),
-        Step::say("From Swagger."),
-    ]
-}
-
-#[tokio::test]
-#[ignore = "needs Node, Python and Chromium; run tests/external"]
-async fn the_page_works_in_chromium() {
-    let folder = tempfile::tempdir().unwrap();
-    let model = Endpoint::start(page_script(folder.path())).await;
-    let mut servers = three_languages(folder.path());
-    servers["billing"] = json!({"command": "./billing-server"});
-    let host = Host::start(servers, Some(&model), &["--iso-dates"]).await;
-    let bare = Host::start(json!({}), None, &[]).await;
-
-    let mut browser = Command::new("node");
-    browser.args(["tests/page.js", &host.url, &model.url, &bare.url, MARKUP]);
-    let outcome = browser
-        .current_dir(PACKAGE)
-        .kill_on_drop(true)
-        .status()
-        .await;
-    assert!(outcome.unwrap().success());
-
-    // Of three attempts, only the approved one took effect.
-    let level = host
-        .call("get_stock_level", json!({"sku": "ART-001"}))
-        .await;
-    assert_eq!(level["structuredContent"]["quantity"], 45);
-    let requests = model.requests();
-    // The conversation outlived a reload, and ended at "New chat".
-    assert_says(&requests[6]["messages"][1]["content"], "Can we ship");
-    assert_eq!(requests[9]["messages"].as_array().unwrap().len(), 2);
 }

@@ -18,6 +18,8 @@ async fn refuses_other_sites_and_unknown_hosts() {
         "/api/chat",
         "/api/approvals/0",
         "/api/status",
+        "/api/views/call",
+        "/api/views/read",
         "/mcp",
     ] {
         for (name, value) in [

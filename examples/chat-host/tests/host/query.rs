@@ -80,7 +80,7 @@ async fn tells_the_model_about_its_mistakes() {
     assert_eq!(reply["answer"], "Sorry.");
     let messages = &model.requests()[1]["messages"];
     assert_eq!(messages[2]["tool_calls"][1]["function"]["arguments"], "{}");
-    for (at, cause) in ["no_such_tool", "not a JSON object", "text", "no tool"]
+    for (at, cause) in ["no_such_tool", "not a JSON object", "text", "unknown tool"]
         .iter()
         .enumerate()
     {

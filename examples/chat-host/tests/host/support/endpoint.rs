@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -18,7 +18,8 @@ use tokio::sync::Notify;
 const PAUSE: &str = "<pause>";
 
 pub enum Step {
-    /// A reply that streams these deltas, and uses 100 and 10 tokens.
+    /// A reply that streams these deltas, and uses 100 and 10 tokens. A delta's `finish_reason`
+    /// is moved to its choice.
     Stream(Vec<Value>),
     Raw(Response),
 }
@@ -64,6 +65,13 @@ struct Script {
     resume: Notify,
 }
 
+impl Script {
+    fn bodies(&self) -> Vec<Value> {
+        let requests = self.requests.lock().unwrap();
+        requests.iter().map(|(_, body)| body.clone()).collect()
+    }
+}
+
 pub struct Endpoint {
     pub url: String,
     script: Arc<Script>,
@@ -74,7 +82,19 @@ impl Endpoint {
         let script = Arc::new(Script::default());
         script.steps.lock().unwrap().extend(steps);
         let resume = async |State(script): State<Arc<Script>>| script.resume.notify_one();
+        // The browser test writes its own script, and reads the requests.
+        let extend = async |State(script): State<Arc<Script>>,
+                            Json(more): Json<Vec<Vec<Value>>>| {
+            script
+                .steps
+                .lock()
+                .unwrap()
+                .extend(more.into_iter().map(Step::Stream));
+        };
+        let requests = async |State(script): State<Arc<Script>>| Json(script.bodies());
         let router = Router::new()
+            .route("/v1/script", post(extend))
+            .route("/v1/requests", get(requests))
             .route("/v1/chat/completions", post(complete))
             .route("/v1/resume", post(resume))
             .with_state(script.clone());
@@ -82,9 +102,22 @@ impl Endpoint {
         Self { url, script }
     }
 
+    pub fn extend(&self, steps: impl IntoIterator<Item = Step>) {
+        self.script.steps.lock().unwrap().extend(steps);
+    }
+
     pub fn requests(&self) -> Vec<Value> {
-        let requests = self.script.requests.lock().unwrap();
-        requests.iter().map(|(_, body)| body.clone()).collect()
+        self.script.bodies()
+    }
+
+    /// The names of the tools in one request, sorted.
+    pub fn offered(&self, request: usize) -> Vec<String> {
+        let tools = self.requests()[request]["tools"].take();
+        let mut names: Vec<String> = (tools.as_array().unwrap().iter())
+            .map(|tool| tool["function"]["name"].as_str().unwrap().into())
+            .collect();
+        names.sort();
+        names
     }
 
     pub fn first_headers(&self) -> HeaderMap {
@@ -103,14 +136,15 @@ async fn complete(
         Some(Step::Raw(response)) => return response,
         None => return (StatusCode::GONE, "the script has ended").into_response(),
     };
-    let chunks = stream::iter(deltas).filter_map(move |delta| {
+    let chunks = stream::iter(deltas).filter_map(move |mut delta| {
         let script = script.clone();
         async move {
             if delta["content"] == PAUSE {
                 script.resume.notified().await;
                 return None;
             }
-            Some(json!({"choices": [{"delta": delta}]}).to_string())
+            let reason = delta.as_object_mut()?.remove("finish_reason");
+            Some(json!({"choices": [{"delta": delta, "finish_reason": reason}]}).to_string())
         }
     });
     let usage = json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}});

@@ -20,22 +20,34 @@ pub struct Host {
 }
 
 impl Host {
-    /// Returns once every server is either up or down.
     pub async fn start(servers: Value, model: Option<&Endpoint>, options: &[&str]) -> Self {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, json!({"mcpServers": servers}).to_string()).unwrap();
+        Self::run(
+            Self::command(model)
+                .arg("--servers")
+                .arg(file.path())
+                .args(options),
+        )
+        .await
+    }
+
+    pub fn command(model: Option<&Endpoint>) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chat-host"));
         command
-            .args(["--listen", "127.0.0.1:0", "--servers"])
-            .arg(file.path())
-            .args(options)
+            .args(["--listen", "127.0.0.1:0"])
             .env("OPENAI_API_KEY", API_KEY)
             .env_remove("OPENAI_BASE_URL");
         if let Some(model) = model {
             command.env("OPENAI_BASE_URL", &model.url);
             command.args(["--model", "scripted-model"]);
         }
-        let process = Process::start(&mut command);
+        command
+    }
+
+    /// Returns once every server is either up or down.
+    pub async fn run(command: &mut Command) -> Self {
+        let process = Process::start(command);
         eventually("the host serves", async || {
             process.log().contains("Gateway: ")
         })
@@ -71,8 +83,11 @@ impl Host {
     }
 
     pub async fn query(&self, query: &str) -> (StatusCode, Value) {
-        let request = self.post("/api/query", &json!({"query": query}));
-        let response = request.send().await.unwrap();
+        self.reply("/api/query", &json!({"query": query})).await
+    }
+
+    pub async fn reply(&self, path: &str, body: &Value) -> (StatusCode, Value) {
+        let response = self.post(path, body).send().await.unwrap();
         (response.status(), response.json().await.unwrap())
     }
 
@@ -102,7 +117,11 @@ impl Host {
 
     /// Starts a turn, as the page does.
     pub async fn chat(&self, messages: Value) -> Turn {
-        let request = self.post("/api/chat", &json!({"messages": messages}));
+        self.turn("/api/chat", &json!({"messages": messages})).await
+    }
+
+    pub async fn turn(&self, path: &str, body: &Value) -> Turn {
+        let request = self.post(path, body);
         let response = request.send().await.unwrap().error_for_status().unwrap();
         let events = SseStream::from_bytes_stream(response.bytes_stream())
             .filter_map(async |event| event.unwrap().data)

@@ -1,3 +1,4 @@
+mod board;
 mod endpoint;
 mod host;
 mod upstream;
@@ -7,6 +8,7 @@ use tokio::net::TcpListener;
 
 pub use test_support::{PATIENCE, eventually_async as eventually};
 
+pub use self::board::{Board, tool};
 pub use self::endpoint::{Endpoint, Step};
 pub use self::host::{API_KEY, Host};
 pub use self::upstream::{Notes, stock_server};

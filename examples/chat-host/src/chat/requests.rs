@@ -1,0 +1,103 @@
+//! One turn's requests to the model. What the endpoint rejects is put right, and sent again.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::turn::{Event, Turn};
+use super::{Chat, history};
+use crate::model::{Cause, Message, ModelError, Progress, Reply};
+
+const MAX_CORRECTIONS: u32 = 3;
+const MAX_NAMES_SHOWN: usize = 10;
+
+pub struct Requests<'a> {
+    chat: &'a Chat,
+    turn: &'a Turn,
+    /// The names of the tools whose definitions the endpoint refused.
+    refused: Vec<Value>,
+    warned_of_limit: bool,
+}
+
+impl<'a> Requests<'a> {
+    pub fn new(chat: &'a Chat, turn: &'a Turn) -> Self {
+        Self {
+            chat,
+            turn,
+            refused: Vec::new(),
+            warned_of_limit: false,
+        }
+    }
+
+    pub async fn next_reply(&mut self, conversation: &[Message]) -> Result<Reply> {
+        let Chat { model, system, .. } = self.chat;
+        // Corrections go in this copy, so that the conversation keeps no rejected call.
+        let mut messages = conversation.to_vec();
+        let mut corrections = 0;
+        loop {
+            let tools = self.tools().await?;
+            let report = |progress: Progress| self.turn.emit(event_for(progress));
+            let error = match model.complete(system, &messages, &tools, report).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            let ModelError { message, cause } = &error;
+            match cause {
+                Cause::BadCall(written) if corrections < MAX_CORRECTIONS => {
+                    corrections += 1;
+                    self.warn(format!(
+                        "The endpoint rejected the model's tool call, so the model tries again. {message}"
+                    ));
+                    messages.extend(history::correction(written, message));
+                }
+                Cause::BadTool(index) if *index < tools.len() => {
+                    let name = &tools[*index]["name"];
+                    self.warn(format!(
+                        "The model goes without the tool {name}, which its endpoint refuses. {message}"
+                    ));
+                    self.refused.push(name.clone());
+                }
+                _ => return Err(model.failure(&error)),
+            }
+        }
+    }
+
+    async fn tools(&mut self) -> Result<Vec<Value>> {
+        let (toolbox, limit) = (&self.chat.toolbox, self.chat.max_tools);
+        let mut tools = toolbox.definitions().await?;
+        tools.retain(|tool| !self.refused.contains(&tool["name"]));
+        let left_out = toolbox.trim(&mut tools, limit);
+        if !left_out.is_empty() && !std::mem::replace(&mut self.warned_of_limit, true) {
+            let mut names: Vec<_> = (left_out.iter().take(MAX_NAMES_SHOWN))
+                .filter_map(|tool| tool["name"].as_str())
+                .collect();
+            names.extend((left_out.len() > MAX_NAMES_SHOWN).then_some("others"));
+            self.warn(format!(
+                "The model is offered {limit} of {} tools, without {}. Start chat-host with \
+                 --code-mode to reach them all, or raise --max-tools if the endpoint takes more.",
+                limit + left_out.len(),
+                names.join(", "),
+            ));
+        }
+        Ok(tools)
+    }
+
+    fn warn(&self, text: String) {
+        eprintln!("warning: {text}");
+        self.turn.emit(Event::Notice { text });
+    }
+}
+
+fn event_for(progress: Progress) -> Event {
+    match progress {
+        Progress::Text(text) => Event::Text { text: text.into() },
+        Progress::Reasoning => Event::Status {
+            text: "The model is thinking.".to_owned(),
+        },
+        Progress::Silent(limit) => Event::Status {
+            text: format!("The model is not answering yet. It has {limit:.0?} to do so."),
+        },
+        Progress::Retrying(status, delay) => Event::Notice {
+            text: format!("The model's endpoint said {status}. Trying again in {delay:.0?}."),
+        },
+    }
+}
