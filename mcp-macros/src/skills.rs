@@ -30,3 +30,23 @@ pub(crate) fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         quote!(#runtime::__private::embedded_skills(&[#(#embedded),*], if ::core::cfg!(debug_assertions) { #folder } else { "" })),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn bad_front_matter_is_an_error_that_names_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("count")).unwrap();
+        std::fs::write(
+            folder.path().join("count/SKILL.md"),
+            "---\nname: count\n---\n",
+        )
+        .unwrap();
+        let path = folder.path().to_str().unwrap();
+        let error = super::expand(quote::quote!(#path)).unwrap_err().to_string();
+        assert!(
+            error.starts_with("count/SKILL.md: its front matter needs `description`"),
+            "{error}"
+        );
+    }
+}

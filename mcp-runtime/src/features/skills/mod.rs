@@ -136,3 +136,26 @@ fn resource(path: &str, mut bytes: Cow<'static, [u8]>) -> Result<Resource, Error
     resource.item.resource.skill_file = Some(Arc::new(file));
     Ok(resource)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_file_that_the_build_lacks_gets_a_warning() {
+        const MANIFEST: &[u8] = b"---\nname: count\ndescription: Count.\n---\n";
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("count")).unwrap();
+        for name in ["count/SKILL.md", "count/new.md"] {
+            std::fs::write(folder.path().join(name), MANIFEST).unwrap();
+        }
+        let files = super::embedded_skills(
+            &[("count/SKILL.md", MANIFEST)],
+            folder.path().to_str().unwrap(),
+        )
+        .0
+        .unwrap();
+        let [warning] = &*files[0].item.warnings else {
+            panic!("not one warning")
+        };
+        assert!(warning.starts_with("count/new.md is not in this build"));
+    }
+}
