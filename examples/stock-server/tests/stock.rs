@@ -289,3 +289,17 @@ async fn a_write_that_timed_out_or_was_cancelled_is_never_applied_and_holds_up_n
         assert_eq!(quantity(&client, "ART-001", None).await, before);
     }
 }
+
+#[test]
+fn a_strict_check_finds_nothing() {
+    let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_stock-server"));
+    let output = check
+        .args(["check", "--strict", "--result-size", "1KiB"])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stdout)
+    );
+}

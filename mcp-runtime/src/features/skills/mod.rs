@@ -132,7 +132,9 @@ fn resource(path: &str, mut bytes: Cow<'static, [u8]>) -> Result<Resource, Error
         std::future::ready(Ok(contents.clone()))
     })
     .mime_type(mime_guess::from_path(path).first_raw().unwrap_or(usual));
-    resource.item.label.description = field("description").map(str::to_owned);
+    resource.item.label.description = Some(
+        field("description").map_or_else(|| format!("The file {path} of a skill."), str::to_owned),
+    );
     resource.item.resource.skill_file = Some(Arc::new(file));
     Ok(resource)
 }

@@ -229,7 +229,7 @@ fn the_standard_variables_are_obeyed() {
         ("OTEL_SERVICE_NAME", "renamed"),
         ("OTEL_RESOURCE_ATTRIBUTES", "service.version=9,team=stock"),
         ("OTEL_EXPORTER_OTLP_HEADERS", "x-api-key=k"),
-        ("OTEL_METRICS_EXPORTER", "none"),
+        ("OTEL_METRICS_EXPORTER", "console"),
         // As in a container with no certificates, which a plain HTTP collector does not need.
         ("SSL_CERT_FILE", "absent.pem"),
     ];
