@@ -144,7 +144,12 @@ impl Client {
     pub fn answer_task(&self, task: &Value, colour: &str) -> String {
         let asking = self.await_status(task, "input_required");
         let params = json!({"taskId": task["taskId"], "inputResponses": answers(&asking, colour)});
-        self.request("tasks/update", params);
+        // A replica that is short of CPU may be late, and the client is then told to try again.
+        let reply = test_support::eventually("the answer to be taken", || {
+            Some(self.reply("tasks/update", params.clone()))
+                .filter(|reply| reply["error"]["code"] != -31429)
+        });
+        assert!(reply["result"].is_object(), "{reply}");
         asking["inputRequests"]
             .as_object()
             .unwrap()
