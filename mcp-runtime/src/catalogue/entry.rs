@@ -78,9 +78,7 @@ impl Entry {
         }
         item.toolset.as_deref().map_or(Ok(()), names::toolset)?;
         if let Some(Err(why)) = item
-            .tool
-            .result_size
-            .or(item.inherited.result_size)
+            .own_result_size()
             .map(mcp_runtime_syntax::units::result_size)
         {
             return Err(format!("result_size {why}"));

@@ -70,12 +70,7 @@ impl Catalogue {
         } = true;
         self.capabilities.resources |= entry.view.is_some();
         self.toolsets.extend(item.toolset.clone());
-        self.has_result_size |= item.kind == CallKind::Tool
-            && item
-                .tool
-                .result_size
-                .or(item.inherited.result_size)
-                .is_some();
+        self.has_result_size |= item.kind == CallKind::Tool && item.own_result_size().is_some();
         self.aliases.extend(
             item.tool
                 .aliases

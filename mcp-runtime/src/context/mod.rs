@@ -176,7 +176,7 @@ impl Context {
 
     /// A value that the surrounding application put in the HTTP request's extensions.
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
-        self.caller().http.as_ref()?.extensions.get()
+        CallerInfo(self.caller()).extension()
     }
 
     /// A member of the request's `_meta`.

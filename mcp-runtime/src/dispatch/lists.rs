@@ -52,10 +52,10 @@ impl Lists {
 
     /// Unlike the other lists this runs users' code, and so it may wait.
     pub(super) fn resources(&self, incoming: Incoming<'_>) -> Result<Exchange, Error> {
-        let cursor = cursor(&incoming);
+        let start = cursor(&incoming)?;
         let (context, responder) = incoming.without_questions().into_context()?;
         let (lists, own_context) = (self.clone(), context.clone());
-        let work = move || lists.page_of_resources(own_context, cursor);
+        let work = move || lists.page_of_resources(own_context, start);
         Ok(responder.run(context.session(), context.mailbox(), work))
     }
 
@@ -63,7 +63,7 @@ impl Lists {
     async fn page_of_resources(
         self,
         context: Context,
-        cursor: String,
+        start: usize,
     ) -> Result<ServerResult, Error> {
         let (catalogue, caller, revision) = (
             self.directory.catalogue(),
@@ -99,7 +99,7 @@ impl Lists {
         }
         let mut items = self.listings(&fixed, revision);
         items.extend(instances.iter().map(|link| RawJson::trusted(link)));
-        self.page("resources", &items, &cursor, caching)
+        self.page("resources", &items, start, caching)
     }
 
     fn page_of_entries(
@@ -113,7 +113,7 @@ impl Lists {
         let caching = self
             .directory
             .caching(&incoming.peer.caller, is_by_capability);
-        self.page(key, &items, &cursor(incoming), caching)
+        self.page(key, &items, cursor(incoming)?, caching)
     }
 
     fn listings<'a>(&self, entries: &'a [Arc<Entry>], revision: Revision) -> Vec<RawJson<'a>> {
@@ -131,11 +131,10 @@ impl Lists {
         &self,
         key: &'static str,
         all: &[RawJson<'_>],
-        cursor: &str,
+        start: usize,
         caching: Caching,
     ) -> Result<ServerResult, Error> {
-        let (range, next_cursor) = listing::page(all.len(), cursor, self.settings.page_size)?;
-        let page = &all[range];
+        let (page, next_cursor) = listing::page(all, start, self.settings.page_size)?;
         let size: usize = page.iter().map(|item| item.as_str().len() + 1).sum();
         let mut items = Vec::with_capacity(size + 2);
         json::array(&mut items, page, |out, item| {
@@ -150,12 +149,11 @@ impl Lists {
     }
 }
 
-/// One that is not text becomes one that no list has.
-fn cursor(incoming: &Incoming<'_>) -> String {
-    let cursor = envelope::raw_params(incoming.request.whole)
-        .member("cursor")
-        .filter(|cursor| !cursor.is_null());
-    cursor
-        .map(|cursor| cursor.string().map_or_else(|| "?".to_owned(), Into::into))
-        .unwrap_or_default()
+/// Where the page starts.
+fn cursor(incoming: &Incoming<'_>) -> Result<usize, Error> {
+    let cursor = envelope::raw_params(incoming.request.whole).member("cursor");
+    match cursor.filter(|cursor| !cursor.is_null()) {
+        Some(cursor) => listing::page_start(&cursor.string().ok_or_else(listing::bad_cursor)?),
+        None => Ok(0),
+    }
 }

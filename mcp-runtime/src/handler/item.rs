@@ -255,13 +255,14 @@ impl Item {
         self.tool.app.as_ref().is_some_and(|app| app.app_only)
     }
 
+    /// The budget for results that it has from itself or from a merged server.
+    pub(crate) fn own_result_size(&self) -> Option<usize> {
+        self.tool.result_size.or(self.inherited.result_size)
+    }
+
     /// The size at which its results are cut.
     pub(crate) fn result_size(&self, limits: &Limits) -> Option<usize> {
-        let size = self
-            .tool
-            .result_size
-            .or(self.inherited.result_size)
-            .or(limits.result_size);
+        let size = self.own_result_size().or(limits.result_size);
         size.filter(|_| self.kind == CallKind::Tool)
     }
 

@@ -174,23 +174,27 @@ pub(crate) fn encoded(uri: &str) -> Cow<'_, str> {
     percent_encoding::utf8_percent_encode(uri, UNSAFE).into()
 }
 
-/// Which of a list's `total` items a page holds, and the cursor of the next. The first page's cursor is empty.
-pub(crate) fn page(
-    total: usize,
-    cursor: &str,
+/// Where the page of this cursor starts. The first page's cursor is empty.
+pub(crate) fn page_start(cursor: &str) -> Result<usize, crate::Error> {
+    match cursor {
+        "" => Ok(0),
+        number => number.parse().map_err(|_| bad_cursor()),
+    }
+}
+
+/// The items of one page, and the cursor of the next.
+pub(crate) fn page<T>(
+    all: &[T],
+    start: usize,
     size: usize,
-) -> Result<(std::ops::Range<usize>, Option<String>), crate::Error> {
-    let start = if cursor.is_empty() {
-        Some(0)
-    } else {
-        cursor.parse().ok()
-    };
-    let invalid = || {
-        super::rpc_error::invalid_params(
-            "the cursor is not valid for this list: start again without one",
-        )
-    };
-    let start: usize = start.filter(|start| *start <= total).ok_or_else(invalid)?;
-    let end = start.saturating_add(size).min(total);
-    Ok((start..end, (end < total).then(|| end.to_string())))
+) -> Result<(&[T], Option<String>), crate::Error> {
+    let end = start.saturating_add(size).min(all.len());
+    let page = all.get(start..end).ok_or_else(bad_cursor)?;
+    Ok((page, (end < all.len()).then(|| end.to_string())))
+}
+
+pub(crate) fn bad_cursor() -> crate::Error {
+    super::rpc_error::invalid_params(
+        "the cursor is not valid for this list: start again without one",
+    )
 }

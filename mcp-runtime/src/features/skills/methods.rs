@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::catalogue::{Catalogue, Directory};
 use crate::handler::{Item, SkillFile};
+use crate::protocol::listing;
 use crate::protocol::rpc_error::invalid_params;
 use crate::support::excerpt;
 use crate::{Context, Error, Extension, Server};
@@ -157,9 +158,8 @@ fn page<T>(
     size: usize,
     describe: impl Fn(&T) -> Value,
 ) -> Result<Value, Error> {
-    let (range, next) =
-        crate::protocol::listing::page(all.len(), cursor.unwrap_or_default(), size)?;
-    let mut page = json!({key: all[range].iter().map(describe).collect::<Value>()});
+    let (items, next) = listing::page(all, listing::page_start(cursor.unwrap_or_default())?, size)?;
+    let mut page = json!({key: items.iter().map(describe).collect::<Value>()});
     next.into_iter()
         .for_each(|next| page["nextCursor"] = next.into());
     Ok(page)
