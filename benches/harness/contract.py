@@ -71,6 +71,17 @@ class StockCall:
         )
 
 
+class EchoCall(StockCall):
+    """A call of a plain `fn`."""
+
+    @property
+    def request(self) -> Request:
+        return call("echo", text="SKU-1001 in COB")
+
+    def check(self, result: Json) -> None:
+        expect("the text", text_of(result), "SKU-1001 in COB")
+
+
 def site_call(site: int) -> StockCall:
     """A tool of the scale server's catalogue. Each answers with its own number."""
     return StockCall(f"site{site:04}_get_stock_level", quantity=site)

@@ -7,13 +7,15 @@ from .load import HTTP_CPU, ROUND_TRIP, STDIO_CPU
 from .programs import FLOOR, OURS, RUST_PEERS
 from .results import Results
 from .row import Measurement
-from .rows.calls import IDLE_MEMORY, START_TIME
+from .rows.calls import IDLE_MEMORY, PLAIN, START_TIME
 from .rows.cost import SOURCE_LINES
 from .targets import shown
 
 PANELS = [
     ("http", HTTP_CPU),
+    ("http", PLAIN + HTTP_CPU),
     ("stdio", STDIO_CPU),
+    ("stdio", PLAIN + STDIO_CPU),
     ("stdio", ROUND_TRIP),
     ("start", START_TIME),
     ("start", IDLE_MEMORY),

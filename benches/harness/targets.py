@@ -19,10 +19,11 @@ def against(
     target: str,
     ratio: float = 1,
     subject: str = OURS,
+    their_figure: str | None = None,
 ) -> Verdict:
     """Met when the subject's figure is under `ratio` times the lowest rival's."""
     ours = run.median(subject, figure)
-    theirs = {name: value for name in rivals if (value := run.median(name, figure))}
+    theirs = {name: value for name in rivals if (value := run.median(name, their_figure or figure))}
     if ours is None or not theirs:
         return _unjudged(run, subject, figure, target)
     best = min(theirs, key=theirs.__getitem__)

@@ -21,20 +21,23 @@ def http_run(rounds: dict[str, list[float]]) -> Measurement:
 
 class Verdicts(unittest.TestCase):
     def test_medians_are_compared_with_the_best_peer(self) -> None:
-        run = http_run({OURS: [28, 900, 27], "floor": [20], "rmcp": [120], "turbomcp": [70]})
+        run = http_run({OURS: [28, 900, 27], "floor": [25], "rmcp": [120], "turbomcp": [70]})
+        run.samples[OURS][calls.PLAIN + HTTP_CPU] = [35]
         self.assertEqual(
             report.targets([calls.HTTP], {"http": run}).splitlines()[2:],
             [
-                f"| {HTTP_CPU} | at most 1.5 times the floor"
-                + " | 28 against 20 (floor): 1.40× | met |",
-                f"| {HTTP_CPU} | at most a third of the best Rust peer"
+                f"| {HTTP_CPU} | at most 1.3 times the floor"
+                + " | 28 against 25 (floor): 1.12× | met |",
+                f"| {HTTP_CPU} | at most 0.25 of the best Rust peer"
                 + " | 28 against 70 (turbomcp): 0.40× | **missed** (without tower-mcp) |",
+                f"| Plain fn, {HTTP_CPU} | at most 1.5 times our async fn"
+                + " | 35 against 28 (mcp-runtime): 1.25× | met |",
             ],
         )
 
     def test_no_rival_is_no_verdict(self) -> None:
         verdicts = calls.HTTP.judge(http_run({OURS: [1]}))
-        self.assertEqual([verdict.met for verdict in verdicts], [None, None])
+        self.assertEqual([verdict.met for verdict in verdicts], [None] * 3)
 
     def test_a_bound_is_judged_by_the_worst_subject(self) -> None:
         run = http_run({"low": [1], "high": [5]})
@@ -50,7 +53,7 @@ class Verdicts(unittest.TestCase):
         run = interleave([(OURS, fails_late()), ("floor", iter([{HTTP_CPU: 20.0}] * 3))], 3)
         self.assertEqual(run.samples, {"floor": {HTTP_CPU: [20, 20, 20]}})
         self.assertEqual(run.errors, {OURS: "Wrong: 41"})
-        self.assertEqual([verdict.met for verdict in calls.HTTP.judge(run)], [False, False])
+        self.assertEqual([verdict.met for verdict in calls.HTTP.judge(run)], [False] * 3)
 
     def test_a_name_stays_text_in_the_plot(self) -> None:
         picture = plot.svg({"http": http_run({OURS: [28], "<old & slow>": [5000]})})

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::protocol::envelope::{self, Message};
 use crate::protocol::json::RawJson;
+use crate::trace::redact;
 
 fn parsed(json: &str) -> Option<Value> {
     // serde_json gives keys that start so a private meaning.
@@ -29,12 +30,16 @@ fn depth(value: &Value) -> usize {
 pub fn envelope(data: &[u8]) {
     const NESTING: usize = 8;
     assert!(envelope::id_of_truncated(data).is_none_or(|id| is_well_formed(id.as_str())));
+    assert!(envelope::id_at_end(data).is_none_or(|id| is_well_formed(id.as_str())));
     let text = String::from_utf8_lossy(data);
     let message = envelope::parse(&text, NESTING);
     let Some(tree) = parsed(envelope::trim(&text)) else {
         assert!(message.is_err() || is_well_formed(envelope::trim(&text)));
         return;
     };
+    let traced = redact::copy(RawJson::trusted(envelope::trim(&text)), true);
+    assert!(is_well_formed(&traced), "{traced}");
+    assert!(traced.contains("[redacted]") || parsed(&traced).as_ref() == Some(&tree));
     let is_request = tree["jsonrpc"] == "2.0"
         && tree["method"].is_string()
         && tree["id"].is_u64()
@@ -83,7 +88,7 @@ pub fn envelope(data: &[u8]) {
     }
 }
 
-/// The value of an `Accept`, `Content-Type`, `Host` or `Mcp-*` header.
+/// The value of any header that we read, or a query.
 #[cfg(feature = "http")]
 pub fn headers(data: &[u8]) {
     use base64::Engine;
@@ -104,6 +109,7 @@ pub fn headers(data: &[u8]) {
     };
     let text = String::from_utf8_lossy(data);
     let lower = text.to_ascii_lowercase();
+    access_headers(&text);
     assert_eq!(read(&data.to_ascii_uppercase()), Some((accepts, json)));
     assert!(!json || lower.starts_with("application/json"));
     assert!(
@@ -144,6 +150,60 @@ pub fn headers(data: &[u8]) {
     );
 }
 
+/// The headers that say who is calling, and what they may see.
+#[cfg(feature = "http")]
+fn access_headers(text: &str) {
+    use crate::protocol::narrowing::Narrowing;
+    use crate::transport::http::allowed::Allowed;
+    use crate::transport::http::proxies::Proxies;
+    use crate::transport::http::sessions::id;
+
+    let header = |name: &'static str, value: &str| {
+        let value = http::HeaderValue::from_bytes(value.as_bytes()).expect("a checked value");
+        http::HeaderMap::from_iter([(http::HeaderName::from_static(name), value)])
+    };
+    let trusted = Allowed::origin("https://*.example.com").expect("a valid origin");
+    let lower = text.to_ascii_lowercase();
+    assert!(
+        !trusted.matches(text) || lower.starts_with("https://") && lower.contains(".example.com")
+    );
+    for entry in [Allowed::host(text), Allowed::origin(text)]
+        .into_iter()
+        .flatten()
+    {
+        assert!(!entry.matches("https://a.test") || text.contains('*') || lower.contains("a.test"));
+    }
+
+    // Nothing that a caller writes can hide the address that the proxy saw.
+    let proxies = Proxies::new(&["10.0.0.0/8".to_owned()]).expect("a valid network");
+    let caller =
+        |hops: &str| proxies.caller([10, 0, 0, 1].into(), &header("x-forwarded-for", hops));
+    assert!(caller(text).is_some());
+    assert_eq!(
+        caller(&format!("{text},192.0.2.1")),
+        Some([192, 0, 2, 1].into())
+    );
+
+    // Nor can it undo what the URL has asked for.
+    let query = format!("read_only=true&toolsets=a&{text}");
+    for headers in [
+        http::HeaderMap::new(),
+        header("x-mcp-toolsets", text),
+        header("x-mcp-readonly", text),
+    ] {
+        if let Ok(narrowing) = Narrowing::read(Some(&query), &headers, true) {
+            let narrowing = narrowing.expect("something was asked for");
+            assert!(!narrowing.allows(None, false) && !narrowing.allows(Some("b"), true));
+        }
+    }
+
+    assert!(id::read_id(text, None).is_none() || id::read_id(text, Some("other")).is_none());
+    assert!(id::began(text) == 0 || text.matches('.').count() >= 4);
+}
+
+#[cfg(feature = "cli")]
+pub use crate::features::cli::config::fuzzing::settings;
+
 #[cfg(test)]
 #[path = "../../fuzz/seeds.rs"]
 mod seeds;
@@ -155,6 +215,12 @@ mod tests {
     #[test]
     fn envelope() {
         exercise("envelope", super::envelope);
+    }
+
+    #[cfg(feature = "cli")]
+    #[test]
+    fn settings() {
+        exercise("settings", super::settings);
     }
 
     #[cfg(feature = "http")]

@@ -40,6 +40,18 @@ pub fn uri_template(data: &[u8]) {
     }
 }
 
+/// A `SKILL.md`.
+#[cfg(feature = "skills")]
+pub fn skills(data: &[u8]) {
+    let read = |bytes: &[u8]| crate::skills::front_matter("count/SKILL.md", bytes);
+    let fields = read(data);
+    assert_eq!(fields, read(&["\u{feff}".as_bytes(), data].concat()));
+    match fields {
+        Ok(fields) => assert!(fields["name"] == "count" && fields["description"].is_string()),
+        Err(why) => assert!(why.starts_with("count/SKILL.md: ")),
+    }
+}
+
 #[cfg(test)]
 #[path = "../../../fuzz/seeds.rs"]
 mod seeds;
@@ -47,4 +59,6 @@ mod seeds;
 #[test]
 fn seeds_pass() {
     seeds::exercise("uri_template", uri_template);
+    #[cfg(feature = "skills")]
+    seeds::exercise("skills", skills);
 }

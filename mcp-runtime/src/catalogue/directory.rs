@@ -1,6 +1,6 @@
 //! Finds the item that a request names, and chooses the items that a caller sees.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
 use mcp_runtime_syntax::nearest;
@@ -37,8 +37,10 @@ pub(crate) struct Directory {
     settings: Arc<Settings>,
     visibility: Visibility,
     /// Served only while some tool has a budget for its results.
-    pub read_more: OnceLock<Arc<Entry>>,
+    pub read_more: OnceLock<LazyEntry>,
 }
+
+type LazyEntry = LazyLock<Option<Arc<Entry>>, Box<dyn FnOnce() -> Option<Arc<Entry>> + Send>>;
 
 /// A resource, and the values of its template's variables.
 type ResourceMatch = (Arc<Entry>, Map<String, Value>);
@@ -138,7 +140,10 @@ impl Directory {
     }
 
     fn read_more(&self) -> Option<&Arc<Entry>> {
-        self.read_more.get().filter(|_| self.has_result_size())
+        self.read_more
+            .get()
+            .filter(|_| self.has_result_size())?
+            .as_ref()
     }
 
     /// The entries of `map` that this caller sees.

@@ -115,6 +115,12 @@ impl Exchange {
         }
     }
 
+    /// The size of all that it will say, unless that takes work.
+    pub(crate) fn size_if_ready(&self) -> Option<usize> {
+        let size = self.reply.as_ref().map_or(0, |reply| reply.message.len());
+        self.mailbox.is_none().then_some(size)
+    }
+
     /// Whether it has nothing more to do or say.
     pub(crate) fn is_over(&self) -> bool {
         self.mailbox.is_none() && self.reply.is_none()

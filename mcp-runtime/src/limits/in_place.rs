@@ -1,4 +1,4 @@
-//! Lets a thread that is no async worker run a plain `fn` itself, just after it has polled the call.
+//! Lets a transport take a quick plain `fn` from the call that it has just polled, and run it in its own way.
 //!
 //! The function runs outside the poll. So if it blocks after all, another thread can go on polling the call, and
 //! its deadline, progress and questions work as they do on the blocking pool.
@@ -21,8 +21,8 @@ thread_local! {
     static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
 }
 
-/// Runs `poll`, which polls with `waker`. If it leaves a job, the caller must [`run`] it, and see that the
-/// future is polled again.
+/// Runs `poll`, which polls with `waker`. If it leaves a job, the caller must have it run on a thread that
+/// may block, and poll the future again once it has returned or a few milliseconds have passed.
 pub(crate) fn take_job<T>(waker: &Waker, poll: impl FnOnce() -> T) -> (T, Option<Job>) {
     if RUNNING.load(Relaxed) < MOST_RUNNING {
         TAKER.set(waker.vtable());
@@ -32,6 +32,7 @@ pub(crate) fn take_job<T>(waker: &Waker, poll: impl FnOnce() -> T) -> (T, Option
     (output, JOB.take())
 }
 
+/// Runs a job on this thread, which is no async worker.
 pub(crate) fn run(job: Job) {
     RUNNING.fetch_add(1, Relaxed);
     let _counted = Defer(|| _ = RUNNING.fetch_sub(1, Relaxed));

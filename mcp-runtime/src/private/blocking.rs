@@ -4,8 +4,8 @@
 //! borrows lives in the future. So the whole future changes threads: it awaits [`to_blocking_pool`],
 //! which asks [`drive`] to poll it for the last time over there.
 //!
-//! A change of thread costs more than most functions do, so one that has been quick is offered to the polling
-//! thread instead, if that is a thread that may block.
+//! A change of thread costs more than most functions do, so one that has been quick is offered to the
+//! transport instead, which has a cheaper way.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -17,7 +17,6 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
-use tokio::task::AbortHandle;
 
 use crate::Error;
 use crate::limits::{abandoned, in_place};
@@ -59,7 +58,7 @@ impl Future for ThreadSwitch {
 /// Awaits `future`, moving it to a thread that may block if it asks. `quick_runs` belongs to its function.
 pub(super) async fn drive<T: Send + 'static>(
     mut future: Running<T>,
-    quick_runs: Option<Arc<AtomicU8>>,
+    mut quick_runs: Option<Arc<AtomicU8>>,
 ) -> Result<T, Error> {
     let finished = poll_fn(|task| match future.as_mut().poll(task) {
         Poll::Pending if WANTS_TO_BLOCK.take() => {
@@ -71,45 +70,57 @@ pub(super) async fn drive<T: Send + 'static>(
         Ok(result) => return result,
         Err(is_wanted) => is_wanted,
     };
-    // The count is taken away while it runs in place, so that the calls behind one that blocks go to the pool.
-    let quick_runs = quick_runs.filter(|_| is_wanted);
-    let is_in_place = quick_runs.as_ref().is_some_and(|runs| {
-        runs.compare_exchange(QUICK_RUNS, 0, Relaxed, Relaxed)
-            .is_ok()
-    });
+    let is_in_place = is_wanted
+        && quick_runs
+            .as_ref()
+            .is_some_and(|runs| runs.load(Relaxed) == QUICK_RUNS);
     let ((done, returned), span) = (oneshot::channel(), tracing::Span::current());
+    let mut running = AbandonOnDrop {
+        returned: Some(returned),
+        is_awaited: Arc::new(()),
+    };
+    let (is_awaited, counted) = (Arc::downgrade(&running.is_awaited), quick_runs.clone());
     let job = Box::new(move || {
-        let began = quick_runs.map(|runs| (runs, Instant::now()));
+        if is_awaited.strong_count() == 0 {
+            return;
+        }
+        let began = Instant::now();
         let last_poll = move || {
             future
                 .as_mut()
                 .poll(&mut Context::from_waker(Waker::noop()))
         };
         let outcome = span.in_scope(|| catch_unwind(AssertUnwindSafe(last_poll)));
-        if let Some((runs, began)) = began {
-            let count = if is_in_place {
-                QUICK_RUNS
-            } else {
-                QUICK_RUNS.min(runs.load(Relaxed) + 1)
+        if let Some(runs) = counted {
+            let is_quick = began.elapsed() < QUICK;
+            let next = |runs| {
+                if is_quick {
+                    (runs < QUICK_RUNS).then(|| runs + 1)
+                } else {
+                    Some(0)
+                }
             };
-            runs.store(if began.elapsed() < QUICK { count } else { 0 }, Relaxed);
+            let _ = runs.fetch_update(Relaxed, Relaxed, next);
         }
         let _ = done.send(outcome);
     });
-    let mut running = AbandonOnDrop {
-        returned: Some(returned),
-        queued: None,
-    };
     if is_in_place {
         in_place::leave(job);
     } else {
-        running.queued = Some(tokio::task::spawn_blocking(job as in_place::Job).abort_handle());
+        tokio::task::spawn_blocking(job as in_place::Job);
     }
     let outcome = poll_fn(|task| {
-        running
-            .returned
-            .as_mut()
-            .map_or(Poll::Pending, |returned| Pin::new(returned).poll(task))
+        let returned = running.returned.as_mut();
+        let poll = returned.map_or(Poll::Pending, |returned| Pin::new(returned).poll(task));
+        // The transport has given up waiting for it, so the calls behind it had better go to the pool.
+        if is_in_place
+            && poll.is_pending()
+            && !in_place::is_pending()
+            && let Some(runs) = quick_runs.take()
+        {
+            runs.store(0, Relaxed);
+        }
+        poll
     })
     .await;
     running.returned = None;
@@ -124,7 +135,7 @@ pub(super) async fn drive<T: Send + 'static>(
 /// A call that is dropped while it queues for a thread never starts. One that has started is counted.
 struct AbandonOnDrop<T: Send + 'static> {
     returned: Option<oneshot::Receiver<T>>,
-    queued: Option<AbortHandle>,
+    is_awaited: Arc<()>,
 }
 
 impl<T: Send + 'static> Drop for AbandonOnDrop<T> {
@@ -132,7 +143,6 @@ impl<T: Send + 'static> Drop for AbandonOnDrop<T> {
         if let Some(mut returned) = self.returned.take()
             && tokio::runtime::Handle::try_current().is_ok()
         {
-            self.queued.iter().for_each(AbortHandle::abort);
             support::spawn(async move {
                 // A handler that heeds the cancellation returns within a moment.
                 if tokio::time::timeout(MOMENT, &mut returned).await.is_err() {

@@ -2,6 +2,7 @@
 
 mod mailbox;
 mod notifier;
+mod requests;
 mod state;
 
 pub(crate) use self::mailbox::{Mail, Mailbox};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
+use super::requests::Requests;
 use super::{Mailbox, Notifier, Subscription, watch_size};
 use crate::limits::{Charge, Priority};
 use crate::protocol::client_info::ClientInfo;
@@ -31,8 +32,7 @@ pub(crate) struct Session {
 struct State {
     negotiated: Option<Negotiated>,
     log_level: Option<LogLevel>,
-    /// The client's requests in flight, by their ids.
-    requests: HashMap<SharedJson, Arc<Mailbox>>,
+    requests: Requests,
     /// Our requests in flight.
     questions: HashMap<String, oneshot::Sender<Result<Value, Error>>>,
     hung_up: bool,
@@ -154,7 +154,7 @@ impl Session {
     }
 
     pub(crate) fn has_requests_in_flight(&self) -> bool {
-        !lock(&self.state).requests.is_empty()
+        lock(&self.state).requests.mailboxes().next().is_some()
     }
 
     pub(crate) fn cancel(&self, id: RawJson<'_>) {
@@ -164,7 +164,7 @@ impl Session {
     }
 
     fn cancel_here(&self, id: RawJson<'_>) -> bool {
-        let mailbox = lock(&self.state).requests.remove(id.as_str());
+        let mailbox = lock(&self.state).requests.remove(id);
         mailbox.map(|mailbox| mailbox.abandon()).is_some()
     }
 
@@ -237,7 +237,7 @@ impl Session {
     pub(crate) fn end(&self) {
         self.hang_up();
         let requests = std::mem::take(&mut lock(&self.state).requests);
-        requests.values().for_each(|mailbox| mailbox.abandon());
+        requests.mailboxes().for_each(|mailbox| mailbox.abandon());
         self.mailbox.abandon();
     }
 
@@ -286,6 +286,6 @@ pub(crate) struct InFlight {
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        lock(&self.session.state).requests.remove(&self.id);
+        lock(&self.session.state).requests.remove(self.id.raw());
     }
 }

@@ -1,7 +1,7 @@
 //! Records every message, in a file or in the log.
 
 mod file;
-mod redact;
+pub(crate) mod redact;
 
 use std::sync::Arc;
 

@@ -21,7 +21,7 @@ const SECRETS: [&str; 11] = [
 ];
 
 /// The `result` of an incoming message is the answer to a question.
-pub(super) fn copy(json: RawJson<'_>, is_incoming: bool) -> String {
+pub(crate) fn copy(json: RawJson<'_>, is_incoming: bool) -> String {
     let mut out = String::new();
     write(&mut out, json, is_incoming, 0);
     out

@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::Validator;
+use crate::fuzzing::join;
 
 fn text(random: &mut Rng, longest: usize) -> String {
     let letters = ['a', 'b', ' ', '\n', '"', '\\', 'é', '😀', '\u{1}', '/', '~'];
@@ -25,24 +26,6 @@ fn value(random: &mut Rng, depth: usize) -> Value {
             .collect::<serde_json::Map<_, _>>()
             .into(),
     }
-}
-
-fn join(head: Option<&str>, pieces: &[Piece]) -> Value {
-    let mut whole: Value = serde_json::from_str(head.unwrap_or("{}")).unwrap();
-    for piece in pieces {
-        let piece: Value = serde_json::from_str(&piece.json).unwrap();
-        match whole.pointer_mut(piece["path"].as_str().unwrap()).unwrap() {
-            Value::Array(items) => items.extend(piece["items"].as_array().unwrap().clone()),
-            Value::String(text) => *text += piece["text"].as_str().unwrap(),
-            Value::Object(members) => {
-                for (name, value) in piece["members"].as_object().unwrap().clone() {
-                    assert!(members.insert(name, value).is_none(), "a member came twice");
-                }
-            }
-            other => panic!("{other} cannot be continued"),
-        }
-    }
-    whole
 }
 
 #[test]

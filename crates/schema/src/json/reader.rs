@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A key with its quotes, and whether it has escapes.
-    #[inline]
+    #[inline(always)]
     fn key(&mut self) -> Option<(&'a str, bool)> {
         (self.peek()? == b'"').then_some(())?;
         let start = self.at;
@@ -159,9 +159,21 @@ impl<'a> Reader<'a> {
     /// Tells whether the string has escapes.
     #[inline(always)]
     fn string(&mut self) -> Option<bool> {
-        let (bytes, mut at, mut escaped) = (self.text.as_bytes(), self.at + 1, false);
+        let inside = self.text.as_bytes().get(self.at + 1..)?;
+        let plain = plain_run(inside);
+        self.at += 1 + plain;
+        if inside.get(plain) == Some(&b'"') {
+            self.at += 1;
+            return Some(false);
+        }
+        self.escaped_rest().map(|()| true)
+    }
+
+    /// Passes a string from its first escape on.
+    #[inline(never)]
+    fn escaped_rest(&mut self) -> Option<()> {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
         loop {
-            at += plain_run(bytes.get(at..)?);
             at += match bytes[at..] {
                 [b'"', ..] => break,
                 [
@@ -174,10 +186,10 @@ impl<'a> Reader<'a> {
                 }
                 _ => return None,
             };
-            escaped = true;
+            at += plain_run(&bytes[at..]);
         }
         self.at = at + 1;
-        Some(escaped)
+        Some(())
     }
 
     fn number(&mut self) -> Option<()> {
@@ -218,7 +230,7 @@ impl<'a> Reader<'a> {
     /// Passes white space, and then `byte` if that is next.
     #[inline]
     fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
+        let found = self.text.as_bytes().get(self.at) == Some(&byte) || self.peek() == Some(byte);
         self.at += usize::from(found);
         found
     }
@@ -227,6 +239,7 @@ impl<'a> Reader<'a> {
     fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.text.as_bytes().get(self.at)? {
+                byte @ b'!'.. => return Some(byte),
                 b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
                 byte => return Some(byte),
             }
@@ -237,6 +250,7 @@ impl<'a> Reader<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
+    #[inline]
     fn enter(&mut self) {
         self.at += 1;
         self.depth += 1;
@@ -245,20 +259,24 @@ impl<'a> Reader<'a> {
 }
 
 /// How many bytes come before the first quote, backslash or control character. It looks at eight at a
-/// time: subtracting sets the top bit of a byte that is below the amount subtracted.
-#[inline]
+/// time: subtracting sets the top bit of an ASCII byte that is below the amount subtracted.
+#[inline(always)]
 fn plain_run(bytes: &[u8]) -> usize {
     const LONG: usize = 64;
     const EACH: u64 = u64::MAX / 0xff;
-    let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word;
-    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+    let flip_and_subtract = |word: u64, flip: u8, amount: u8| {
+        (word ^ (EACH * u64::from(flip))).wrapping_sub(EACH * u64::from(amount))
+    };
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         if index == LONG / 8 {
             return LONG + long_plain_run(&bytes[LONG..]);
         }
         let word = u64::from_le_bytes(*word);
-        let special = (below(word, b' ') | equal(word, b'"') | equal(word, b'\\')) & (EACH << 7);
+        // Flipping one bit puts the quote right after the control characters, so one test finds them all.
+        let special = (flip_and_subtract(word, 2, b' ' + 1) | flip_and_subtract(word, b'\\', 1))
+            & !word
+            & (EACH << 7);
         if special != 0 {
             return index * 8 + special.trailing_zeros() as usize / 8;
         }

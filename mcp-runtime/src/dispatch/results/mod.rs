@@ -4,7 +4,7 @@ mod kept;
 mod split;
 
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -39,10 +39,6 @@ impl Results {
         directory: &Arc<Directory>,
         store: Option<Arc<dyn ResultStore>>,
     ) -> Result<Arc<Self>, Error> {
-        #[derive(Deserialize)]
-        struct Arguments {
-            cursor: String,
-        }
         if directory.has_result_size() && directory.catalogue().tool(READ_MORE).is_some() {
             return Err(Error::setup(
                 "the tool `read_more` has the name of the one that a result_size adds: rename it",
@@ -54,18 +50,22 @@ impl Results {
             kept: Kept::new(settings, store),
         });
         let reader = results.clone();
+        directory
+            .read_more
+            .get_or_init(|| LazyLock::new(Box::new(|| Entry::new(reader.tool().item).ok())));
+        Ok(results)
+    }
+
+    fn tool(self: Arc<Self>) -> Tool {
+        #[derive(Deserialize)]
+        struct Arguments {
+            cursor: String,
+        }
         let schema = json!({"type": "object", "properties": {"cursor": {"type": "string", "description": "The cursor that the cut result gave."}}, "required": ["cursor"], "additionalProperties": false});
         let tool = Tool::new(READ_MORE, schema, move |context, Arguments { cursor }| {
-            reader.clone().read_more(context, cursor)
+            self.clone().read_more(context, cursor)
         });
-        let entry = Entry::new(
-            tool.description(ABOUT)
-                .read_only(true)
-                .open_world(false)
-                .item,
-        )?;
-        directory.read_more.get_or_init(|| entry);
-        Ok(results)
+        tool.description(ABOUT).read_only(true).open_world(false)
     }
 
     /// The size that this call's result is held to. The parts that `read_more` gives have theirs already.

@@ -5,7 +5,6 @@ use std::pin::Pin;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, FromArgMatches};
-use mcp_runtime_workbench::terminal::Output;
 use tracing::Level;
 
 use super::commands::{Install, Request};
@@ -153,8 +152,7 @@ impl Cli {
             Some(Command::Install(install)) => {
                 required.get_env().is_some_and(|name| install.sets(name))
             }
-            Some(Command::Request(request)) => request.wants_usage(),
-            None => false,
+            _ => false,
         }
     }
 
@@ -169,11 +167,9 @@ impl Cli {
     async fn execute(self, building: ServerFuture<'_>) -> Result<(), ExitError> {
         let Self { mut options, flags } = self;
         let built_in = || Self::augment_args(clap::Command::new("server"));
-        let flags = || flags.map_or_else(built_in, |flags| *flags);
         let request = match options.command.take() {
-            Some(Command::Install(install)) => return options.install(&install, flags()),
-            Some(Command::Request(request)) if request.wants_usage() => {
-                return print_usage_of_call(flags());
+            Some(Command::Install(install)) => {
+                return options.install(&install, flags.map_or_else(built_in, |flags| *flags));
             }
             Some(Command::Request(request)) => Some(request),
             None => None,
@@ -237,15 +233,6 @@ impl Options {
         settings.read_only |= self.read_only;
         settings.limits.result_size = self.result_size.or(settings.limits.result_size);
     }
-}
-
-/// `call` reads `--help` itself, since with a tool it means that tool's help.
-fn print_usage_of_call(mut flags: clap::Command) -> Result<(), ExitError> {
-    flags.build();
-    let call = flags.find_subcommand_mut("call");
-    let usage = call.map(clap::Command::render_help).unwrap_or_default();
-    let printed = Output::new(std::io::stdout()).line(&usage.to_string());
-    printed.map_err(ExitError::failure)
 }
 
 fn size(text: &str) -> Result<usize, serde_json::Error> {

@@ -2,7 +2,7 @@
 
 mod command_line;
 mod commands;
-mod config;
+pub(crate) mod config;
 mod entry;
 mod names;
 

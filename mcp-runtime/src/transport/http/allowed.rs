@@ -2,7 +2,7 @@
 
 use super::headers::host_name;
 
-pub(super) struct Allowed {
+pub(crate) struct Allowed {
     /// `None` for any.
     scheme: Option<String>,
     /// A name, `*.` and a domain, or `*`.
@@ -13,7 +13,7 @@ pub(super) struct Allowed {
 
 impl Allowed {
     /// `name`, `name:port` or a URL with no path.
-    pub(super) fn host(entry: &str) -> Option<Self> {
+    pub(crate) fn host(entry: &str) -> Option<Self> {
         let (_, name, port) = split(entry)?;
         let port = Some(port).filter(|port| !port.is_empty() && *port != "*");
         Some(Self {
@@ -24,7 +24,7 @@ impl Allowed {
     }
 
     /// An origin, or a wildcard alone, which is for HTTPS.
-    pub(super) fn origin(entry: &str) -> Option<Self> {
+    pub(crate) fn origin(entry: &str) -> Option<Self> {
         if entry == "*" {
             return Self::host(entry);
         }
@@ -38,7 +38,7 @@ impl Allowed {
     }
 
     /// Whether any client could send what this names. Clients write other letters in Punycode.
-    pub(super) fn can_match(&self) -> bool {
+    pub(crate) fn can_match(&self) -> bool {
         let name = self.name.strip_prefix("*.").unwrap_or(&self.name);
         self.name == "*"
             || !name.is_empty()
@@ -48,7 +48,7 @@ impl Allowed {
     }
 
     /// Whether a `Host` or an `Origin` header's value is this one.
-    pub(super) fn matches(&self, sent: &str) -> bool {
+    pub(crate) fn matches(&self, sent: &str) -> bool {
         let Some((scheme, name, port)) = split(sent) else {
             return self.name == "*" && self.scheme.is_none();
         };

@@ -4,7 +4,7 @@
 //! to `streamable` or `legacy`.
 
 mod access;
-mod allowed;
+pub(crate) mod allowed;
 mod authenticator;
 pub(crate) mod body;
 mod connections;
@@ -12,7 +12,8 @@ mod eager;
 pub(crate) mod headers;
 mod legacy;
 mod listen;
-mod proxies;
+pub(crate) mod proxies;
+mod quick_calls;
 mod read;
 pub(crate) mod respond;
 mod service;

@@ -2,12 +2,13 @@
 
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::{Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 use http::{HeaderMap, StatusCode};
 
 use super::body::{self, Response};
 use super::headers::Accepts;
+use super::quick_calls;
 use super::read::RequestBody;
 use super::respond::{self, Rejection};
 use super::sessions::{SESSION_ID, Sessions};
@@ -15,6 +16,7 @@ use super::state::HttpState;
 use crate::Revision;
 use crate::context::Caller;
 use crate::dispatch::{Event, Exchange, Peer, Reply, ReplyKind};
+use crate::limits::in_place;
 use crate::protocol::rpc_error;
 use crate::session::Mail;
 
@@ -128,8 +130,19 @@ impl Streamable {
 
     async fn first(&self, exchange: &mut Exchange, accepts: Accepts) -> First {
         let (keep_alive, mut timer) = (self.state.dispatcher.settings().http.keep_alive, None);
+        let waker = Waker::noop();
+        let (mut polled, job) = in_place::take_job(waker, || {
+            exchange.poll_next(&mut Context::from_waker(waker))
+        });
+        if let Some(job) = job {
+            Box::pin(quick_calls::run(job)).await;
+        }
         poll_fn(|task| {
-            while let Poll::Ready(event) = exchange.poll_next(task) {
+            let mut next = |exchange: &mut Exchange, task: &mut Context<'_>| match std::mem::replace(&mut polled, Poll::Pending) {
+                Poll::Pending => exchange.poll_next(task),
+                ready => ready,
+            };
+            while let Poll::Ready(event) = next(exchange, task) {
                 return Poll::Ready(match event {
                     Some(Event::Reply(reply)) => First::Reply(reply),
                     Some(Event::Mail(Mail::Release)) if !exchange.revision.has_stream_polling() => {

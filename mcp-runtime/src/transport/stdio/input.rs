@@ -67,7 +67,13 @@ impl<R: Read> Input<R> {
         self.skip_long_line()?;
         let mut line = Vec::new();
         let room = (self.limit as u64).saturating_add("\r\n".len() as u64);
-        if self
+        // `read_until` alone would do, but its search takes several times as long.
+        if let Some(end) =
+            memchr::memchr(b'\n', self.reader.buffer()).filter(|end| *end < self.limit)
+        {
+            line = self.reader.buffer()[..=end].to_vec();
+            self.reader.consume(line.len());
+        } else if self
             .reader
             .by_ref()
             .take(room)

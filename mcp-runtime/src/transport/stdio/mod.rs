@@ -10,7 +10,7 @@ mod streams;
 mod watchdog;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
@@ -40,6 +40,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// The least time for the last replies to be read, once the grace period is over.
 const LAST_WRITE: Duration = Duration::from_millis(250);
 
+/// A pipe takes this much without blocking, whether or not the client reads.
+const LEAST_PIPE: usize = 4096;
+
 struct Connection {
     dispatcher: Arc<Dispatcher>,
     session: Arc<Session>,
@@ -47,6 +50,8 @@ struct Connection {
     input: Mutex<Input>,
     output: Output,
     watchdog: Watchdog,
+    /// Starts the watchdog and the writer thread, which a handshake and a short list do without.
+    helpers: Once,
     /// The call whose function the reader is running, and that reader's turn.
     parked: Mutex<Option<(u64, Exchange)>>,
     closing: AtomicBool,
@@ -74,6 +79,7 @@ pub(crate) async fn serve(
         session: Session::new(dispatcher.account(CallerId::default()).charge(0)),
         runtime: Handle::current(),
         watchdog: Watchdog::default(),
+        helpers: Once::new(),
         parked: Mutex::default(),
         closing: AtomicBool::new(false),
         unanswered: AtomicUsize::new(0),
@@ -86,14 +92,7 @@ pub(crate) async fn serve(
         .session
         .mailbox
         .traced_by(connection.dispatcher.tap(&Default::default()));
-    // The reader starts first, since it can send the first reply without the other threads.
     connection.start_reader().map_err(failed)?;
-    connection
-        .start_thread("mcp-watchdog", Connection::watch)
-        .map_err(failed)?;
-    connection
-        .start_thread("mcp-stdout", |it| it.output.write_on_request())
-        .map_err(failed)?;
 
     tokio::select! {
         () = stop => connection.close(),
@@ -109,6 +108,22 @@ impl Connection {
         self.start_thread("mcp-stdio", Self::read)
     }
 
+    fn start_helpers(self: &Arc<Self>) {
+        self.helpers.call_once(|| {
+            let started = (self.start_thread("mcp-watchdog", Self::watch))
+                .and_then(|()| self.start_thread("mcp-stdout", |it| it.output.write_on_request()));
+            if let Err(error) = started {
+                tracing::error!(%error, "cannot start a thread for stdio");
+                self.close();
+            }
+        });
+    }
+
+    fn flush_soon(self: &Arc<Self>) {
+        self.start_helpers();
+        self.output.flush_soon();
+    }
+
     fn start_thread(self: &Arc<Self>, name: &str, work: fn(&Arc<Self>)) -> std::io::Result<()> {
         let connection = self.clone();
         std::thread::Builder::new()
@@ -122,7 +137,7 @@ impl Connection {
             if let Some((_, exchange)) = { lock(&self.parked).take() } {
                 self.spawn(exchange, false);
             }
-            self.output.flush_soon();
+            self.flush_soon();
             if let Err(error) = self.start_reader() {
                 tracing::error!(%error, "cannot start a thread to read standard input");
                 self.close();
@@ -132,7 +147,7 @@ impl Connection {
 
     fn read(self: &Arc<Self>) {
         let _runtime = self.runtime.enter();
-        let (mut to_share, mut refusing) = (0, false);
+        let (mut to_share, mut refusing, mut replied) = (0, false, 0_usize);
         loop {
             self.output.wait_for_room();
             let (line, more) = {
@@ -147,6 +162,11 @@ impl Connection {
             };
             refusing = self.is_full() && (refusing || !self.wait_for_free_call());
             let exchange = self.receive(line);
+            let size = exchange.as_ref().map_or(Some(0), Exchange::size_if_ready);
+            replied = replied.saturating_add(size.unwrap_or(usize::MAX));
+            if replied > LEAST_PIPE {
+                self.start_helpers();
+            }
 
             let turn = self.watchdog.begin();
             if let Some(exchange) = exchange {
@@ -157,7 +177,7 @@ impl Connection {
             }
             let replaced = !self.watchdog.end(turn);
             if replaced {
-                self.output.flush_soon();
+                self.flush_soon();
             }
             self.answered();
             if replaced {
@@ -221,8 +241,8 @@ impl Connection {
     }
 
     /// A pipelining client can send calls faster than they end, and should be slowed, not refused.
-    fn wait_for_free_call(&self) -> bool {
-        self.output.flush_soon();
+    fn wait_for_free_call(self: &Arc<Self>) -> bool {
+        self.flush_soon();
         let calls = self.dispatcher.calls_in_flight();
         // A call that is just starting counts twice for a moment, so a second look could see no place.
         calls.block_while(LONGEST_PAUSE, || self.is_full())
@@ -282,7 +302,7 @@ impl Connection {
                     Some(None) => break,
                     None => continue,
                 }
-                connection.output.flush_soon();
+                connection.flush_soon();
             }
             connection.answered();
         });
@@ -294,7 +314,7 @@ impl Connection {
         }
     }
 
-    async fn send_notifications(&self) {
+    async fn send_notifications(self: &Arc<Self>) {
         loop {
             let mail = std::future::poll_fn(|task| {
                 self.session
@@ -303,7 +323,7 @@ impl Connection {
                     .map_or(Poll::Pending, Poll::Ready)
             });
             self.write(Event::Mail(mail.await));
-            self.output.flush_soon();
+            self.flush_soon();
             self.output.room().await;
         }
     }
@@ -321,7 +341,7 @@ impl Connection {
         self.progress.notify_one();
     }
 
-    async fn shut_down(&self) {
+    async fn shut_down(self: &Arc<Self>) {
         self.session.hang_up();
         let began = Instant::now();
         let last_answer = async {
@@ -339,6 +359,9 @@ impl Connection {
         let close = async |_| {
             self.session.end();
             self.watchdog.stop();
+            if !self.output.is_empty() {
+                self.start_helpers();
+            }
             let grace = self.dispatcher.settings().limits.shutdown_grace;
             let _ = tokio::time::timeout(
                 grace.saturating_sub(began.elapsed()).max(LAST_WRITE),

@@ -85,6 +85,10 @@ impl Output {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.unwritten.load(Ordering::SeqCst) == 0
+    }
+
     pub(super) fn has_batch(&self) -> bool {
         self.unwritten.load(Ordering::SeqCst) >= BATCH
     }

@@ -6,6 +6,7 @@ mod console;
 mod error;
 mod install;
 mod requests;
+mod tool_name;
 mod toolsets;
 
 pub(super) use self::install::Install;

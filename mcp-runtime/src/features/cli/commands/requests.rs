@@ -12,6 +12,7 @@ use super::caller::CallerFlags;
 use super::check::Check;
 use super::console::Console;
 use super::error::CommandError;
+use super::tool_name::ToolName;
 use super::toolsets::show_toolsets;
 use crate::client::{Connection, Profile};
 use crate::context::Caller;
@@ -35,7 +36,8 @@ pub(crate) enum Request {
     #[command(disable_help_flag = true)]
     Call {
         /// The tool's name
-        #[arg(required_unless_present = "mcp-help")]
+        #[arg(required_unless_present = "mcp-help", value_parser = ToolName)]
+        #[arg(default_value_if("mcp-help", "true", ToolName::NONE))]
         tool: Option<String>,
         /// Print help, or with a tool its description and parameters
         #[arg(id = "mcp-help", short = 'h', long = "help")]
@@ -77,10 +79,6 @@ pub(crate) struct Format {
 }
 
 impl Request {
-    pub(crate) fn wants_usage(&self) -> bool {
-        matches!(self, Self::Call { tool: None, .. })
-    }
-
     /// `streams` are the process's real standard input and output.
     pub(crate) async fn run(self, server: Server, streams: Streams) -> Result<(), ExitError> {
         let dispatcher = server.start().map_err(ExitError::failure)?;

@@ -35,14 +35,19 @@ pub(super) fn read(path: &Path, keys: &Keys) -> Result<Vec<Found>, String> {
         }
         _ => format!("cannot read {name}: {error}"),
     })?;
-    let mut root = parse(&name, text.trim_start_matches('\u{feff}'))
+    let root = parse(&name, text.trim_start_matches('\u{feff}'))
         .map_err(|error| error + &no_break_space_hint(&text))?;
-    take_format(&mut root)?;
-    let mut found = Vec::new();
-    flatten("", root, keys, &mut found);
+    let found = assignments(root, keys)?;
     if found.is_empty() {
         tracing::warn!("{name} sets nothing");
     }
+    Ok(found)
+}
+
+pub(super) fn assignments(mut root: Node, keys: &Keys) -> Result<Vec<Found>, String> {
+    take_format(&mut root)?;
+    let mut found = Vec::new();
+    flatten("", root, keys, &mut found);
     Ok(found)
 }
 

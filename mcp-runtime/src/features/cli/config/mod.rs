@@ -4,6 +4,8 @@
 //! and their types come from [`Settings`] itself, so a new field needs nothing here.
 
 mod file;
+#[cfg(any(fuzzing, test))]
+pub(crate) mod fuzzing;
 mod keys;
 mod toml;
 mod tree;
@@ -45,8 +47,11 @@ fn load_with(
         .transpose()?
         .unwrap_or_default();
     found.extend(variables::read(environment, &keys));
+    apply(&settings, found)
+}
 
-    let (mut merged, mut mistakes) = (as_json(&settings)?, Vec::new());
+fn apply(settings: &Settings, found: Vec<tree::Found>) -> Result<Settings, String> {
+    let (mut merged, mut mistakes) = (as_json(settings)?, Vec::new());
     for assignment in found {
         if let Err(mistake) =
             assignment.and_then(|assignment| typing::assign(&mut merged, &assignment))

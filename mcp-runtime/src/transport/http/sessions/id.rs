@@ -30,7 +30,7 @@ fn check(stem: &str, owner: Option<&str>) -> String {
     support::fingerprint(&[stem, owner.map_or("", |_| " "), owner.unwrap_or_default()].concat())
 }
 
-pub(super) fn read_id(id: &str, owner: Option<&str>) -> Option<Negotiated> {
+pub(crate) fn read_id(id: &str, owner: Option<&str>) -> Option<Negotiated> {
     let (stem, _) = id
         .rsplit_once('.')
         .filter(|(stem, sent)| stem.len() <= 64 && *sent == check(stem, owner))?;
@@ -43,7 +43,7 @@ pub(super) fn read_id(id: &str, owner: Option<&str>) -> Option<Negotiated> {
 }
 
 /// When the session began, in milliseconds since 1970. It is 0 if the id does not say.
-pub(super) fn began(id: &str) -> u128 {
+pub(crate) fn began(id: &str) -> u128 {
     match id.split('.').collect::<Vec<_>>()[..] {
         [_, _, _, time, _, ..] => u128::from_str_radix(time, 16).unwrap_or(0),
         _ => 0,

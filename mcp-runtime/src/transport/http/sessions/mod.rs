@@ -1,7 +1,7 @@
 //! The sessions of revisions before 2026-07-28, and their event streams.
 
 mod event_log;
-mod id;
+pub(crate) mod id;
 mod notifications;
 mod replays;
 mod store;

@@ -1,0 +1,113 @@
+//! Runs the quick plain `fn`s of many connections in one visit to the blocking pool.
+//!
+//! Waking a thread, and being woken by it, costs several times what such a function does. So a worker
+//! first serves the connections that are ready, and then sends their functions over together. If one of
+//! them blocks after all, those behind it get threads of their own.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::sync::{Arc, Mutex, Weak};
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::runtime::{self, Handle, RuntimeFlavor};
+use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
+
+use crate::limits::in_place::Job;
+use crate::support::{self, lock};
+
+/// How long the functions of a batch may keep each other waiting.
+const PATIENCE: Duration = Duration::from_millis(2);
+
+thread_local! {
+    static NEWEST: RefCell<Weak<Batch>> = const { RefCell::new(Weak::new()) };
+}
+
+struct Batch {
+    runtime: runtime::Id,
+    queue: Mutex<Queue>,
+    ended: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Job>,
+    is_closed: bool,
+}
+
+/// Ends when the job has returned, or has been found to take long.
+pub(super) async fn run(job: Job) {
+    let runtime = Handle::current();
+    // Only this flavour's clock cannot be paused, and a paused one would never find that a job takes long.
+    if runtime.runtime_flavor() != RuntimeFlavor::MultiThread {
+        return drop(spawn_blocking(job));
+    }
+    let newest = NEWEST.with_borrow(Weak::upgrade);
+    let job = match newest.filter(|batch| batch.runtime == runtime.id()) {
+        Some(batch) => {
+            let ended = batch.ended.notified();
+            match batch.add(job) {
+                Ok(()) => return ended.await,
+                Err(job) => job,
+            }
+        }
+        None => job,
+    };
+    let queue = Queue {
+        jobs: [job].into(),
+        is_closed: false,
+    };
+    let batch = Arc::new(Batch {
+        runtime: runtime.id(),
+        queue: Mutex::new(queue),
+        ended: Notify::new(),
+    });
+    NEWEST.set(Arc::downgrade(&batch));
+    let ended = batch.ended.notified();
+    support::spawn(batch.clone().see_through());
+    ended.await;
+}
+
+impl Batch {
+    fn add(&self, job: Job) -> Result<(), Job> {
+        let mut queue = lock(&self.queue);
+        if queue.is_closed {
+            return Err(job);
+        }
+        queue.jobs.push_back(job);
+        Ok(())
+    }
+
+    fn next(&self) -> Option<Job> {
+        let mut queue = lock(&self.queue);
+        queue.is_closed = true;
+        queue.jobs.pop_front()
+    }
+
+    async fn see_through(self: Arc<Self>) {
+        go_to_back_of_queue().await;
+        let batch = self.clone();
+        let run_all: Job =
+            Box::new(move || std::iter::from_fn(|| batch.next()).for_each(|job| job()));
+        let _ = tokio::time::timeout(PATIENCE, spawn_blocking(run_all)).await;
+        while let Some(job) = self.next() {
+            spawn_blocking(job);
+        }
+        self.ended.notify_waiters();
+    }
+}
+
+/// Unlike after `yield_now`, another worker can take the task if this one is held up by a heavy call.
+async fn go_to_back_of_queue() {
+    let mut has_yielded = false;
+    poll_fn(|task| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        task.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
