@@ -111,3 +111,24 @@ async fn go_to_back_of_queue() {
     })
     .await;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn a_job_that_blocks_does_not_hold_up_the_rest_of_its_batch() {
+        let (second_ran, wait_for_second) = std::sync::mpsc::channel();
+        let (first_ended, wait_for_first) = tokio::sync::oneshot::channel();
+        let first: Job = Box::new(move || _ = first_ended.send(wait_for_second.recv()));
+        let second: Job = Box::new(move || _ = second_ran.send(()));
+        let queued = async {
+            NEWEST
+                .with_borrow(Weak::upgrade)
+                .map(|batch| lock(&batch.queue).jobs.len())
+        };
+        let together = tokio::spawn(async { tokio::join!(run(first), run(second), queued).2 });
+        assert_eq!(together.await.unwrap(), Some(2));
+        assert_eq!(wait_for_first.await, Ok(Ok(())));
+    }
+}

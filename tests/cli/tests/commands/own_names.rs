@@ -155,3 +155,18 @@ fn a_value_that_looks_like_a_newer_flag_stays_a_value() {
     let app = App::try_parse_from(["app", "--config", "a.toml", "--read-only"]).unwrap();
     assert_eq!(app.words, ["--read-only"]);
 }
+
+#[test]
+fn the_help_of_call_needs_none_of_the_programs_required_flags() {
+    #[derive(Debug, Parser)]
+    struct App {
+        #[arg(long)]
+        database: String,
+        #[command(flatten)]
+        cli: Cli,
+    }
+    let help = App::try_parse_from(["app", "call", "--help"]).unwrap_err();
+    assert_eq!(help.exit_code(), 0);
+    assert_contains(&help.to_string(), "Usage: app");
+    assert_contains(&help.to_string(), "The tool's name");
+}

@@ -15,6 +15,7 @@ mod limits;
 mod load;
 mod middleware;
 mod mounted;
+mod plain_functions;
 mod results;
 mod running;
 mod sessions;

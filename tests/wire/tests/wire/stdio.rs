@@ -151,38 +151,3 @@ fn a_client_may_write_much_before_it_reads() {
         6000
     );
 }
-
-#[test]
-fn a_plain_function_that_runs_on_the_reading_thread_may_still_block() {
-    use crate::harness::{APPLICATION, SESSIONS, all_capabilities, failure, start};
-    let mut client = start(
-        Transport::Stdio,
-        SESSIONS,
-        &[APPLICATION],
-        all_capabilities(),
-    );
-    let warm_up = |client: &mut crate::harness::Client| {
-        test_support::eventually("a call in place", || {
-            (0..40)
-                .any(|_| text(&client.call("mostly_quick", json!({}))) == "mcp-stdio")
-                .then_some(())
-        });
-    };
-    warm_up(&mut client);
-    let answered = client.converse(
-        "mostly_quick",
-        json!({"then": "ask"}),
-        |_| json!({"action": "accept"}),
-    );
-    assert_eq!(answered["result"]["isError"], false);
-    warm_up(&mut client);
-    assert!(
-        failure(&client.call("mostly_quick", json!({"then": "panic"}))).contains("internal error")
-    );
-
-    warm_up(&mut client);
-    let stuck = client.begin("tools/call", json!({"name": "mostly_quick", "arguments": {"then": "hang"}, "_meta": {"progressToken": 1}}));
-    client.notification("progress");
-    assert_eq!(text(&client.call("flood", json!({"bytes": 1}))), "x");
-    assert!(failure(&client.response(&stuck)).contains("timed out"));
-}
