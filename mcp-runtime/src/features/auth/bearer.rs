@@ -156,11 +156,11 @@ impl BearerAuthenticator {
         match rejection.fault {
             Fault::Token => {
                 let reason = excerpt(&reason);
-                tracing::debug!(reason, "a token was refused");
+                tracing::debug!(target: "mcp_runtime::auth", reason, "a token was refused");
                 self.unauthorized(resource, Problem::InvalidToken, &reason)
             }
             Fault::Verifier => {
-                tracing::warn!(cause = reason, "a token could not be checked");
+                tracing::warn!(target: "mcp_runtime::auth", cause = reason, "a token could not be checked");
                 let why = "tokens cannot be checked now; the server's log has the cause";
                 let mut response = oauth_error(
                     StatusCode::SERVICE_UNAVAILABLE,

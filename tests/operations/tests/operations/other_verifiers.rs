@@ -45,7 +45,7 @@ fn the_static_token_has_every_scope_and_is_never_shown() {
     for wrong in [&SECRET[1..], &format!("{SECRET}0"), &SECRET.to_uppercase()] {
         assert_eq!(server.whoami(wrong).status, 401);
     }
-    server.logs("a token was refused");
+    server.logs("mcp_runtime::auth: a token was refused");
     assert!(!server.log().contains(SECRET) && !answer.body.to_string().contains(SECRET));
 }
 

@@ -64,7 +64,7 @@ impl Issuer {
         if attempt.is_none_or(|last| last.elapsed() > good_for) {
             *attempt = Some(Instant::now());
             if let Err(cause) = self.in_time(self.discover()).await {
-                tracing::warn!(cause, "the issuer's metadata cannot be found");
+                tracing::warn!(target: "mcp_runtime::auth", cause, "the issuer's metadata cannot be found");
             }
             *attempt = Some(Instant::now());
         }
@@ -159,7 +159,7 @@ impl KeySource for Arc<Issuer> {
             let keys = keys.map_err(|cause| format!("{url}: {cause}"))?;
             // Not a failure, which would keep withdrawn keys in use.
             if keys.is_empty() {
-                tracing::warn!("{url} holds no RSA, P-256, P-384 or Ed25519 signing key");
+                tracing::warn!(target: "mcp_runtime::auth", "{url} holds no RSA, P-256, P-384 or Ed25519 signing key");
             }
             Ok(keys)
         };

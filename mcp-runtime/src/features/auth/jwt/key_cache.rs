@@ -103,7 +103,7 @@ impl<S: KeySource> KeyCache<S> {
         match fetched {
             Ok(keys) => {
                 if state.outage.is_some() {
-                    tracing::info!("the issuer's keys are available again");
+                    tracing::info!(target: "mcp_runtime::auth", "the issuer's keys are available again");
                 }
                 *state = State {
                     keys: Some((Arc::new(keys), now)),
@@ -111,7 +111,7 @@ impl<S: KeySource> KeyCache<S> {
                 };
             }
             Err(cause) => {
-                tracing::warn!("cannot get the issuer's keys: {cause}");
+                tracing::warn!(target: "mcp_runtime::auth", "cannot get the issuer's keys: {cause}");
                 state.outage = Some(cause.into());
             }
         }
