@@ -72,7 +72,10 @@ impl Directory {
 
     /// Adds what the caller's URL and headers ask for to its narrowing.
     pub(crate) fn narrow(&self, caller: &mut Caller) -> Result<(), Error> {
-        let Some(http) = &caller.http else {
+        let http = caller.http.as_ref();
+        let Some(http) =
+            http.filter(|http| Narrowing::may_be_asked(http.uri.query(), &http.headers))
+        else {
             return Ok(());
         };
         let has_toolsets = self.handle.read(|catalogue| !catalogue.toolsets.is_empty());

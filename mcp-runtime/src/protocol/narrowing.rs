@@ -21,16 +21,20 @@ pub(crate) struct Narrowing {
 }
 
 impl Narrowing {
+    /// A quick test, which most requests fail.
+    pub(crate) fn may_be_asked(query: Option<&str>, headers: &HeaderMap) -> bool {
+        query.is_some()
+            || headers
+                .keys()
+                .any(|name| name == TOOLSETS || name == READ_ONLY)
+    }
+
     /// `None` if the request asks for nothing. With `has_toolsets` off, any that it names are ignored.
     pub(crate) fn read(
         query: Option<&str>,
         headers: &HeaderMap,
         has_toolsets: bool,
     ) -> Result<Option<Self>, String> {
-        if query.is_none() && !headers.contains_key(&TOOLSETS) && !headers.contains_key(&READ_ONLY)
-        {
-            return Ok(None);
-        }
         let mut narrowing = Self::default();
         for value in headers.get_all(&TOOLSETS).iter().filter(|_| has_toolsets) {
             narrowing.add_toolsets(&String::from_utf8_lossy(value.as_bytes()))?;

@@ -152,3 +152,15 @@ async fn serve(
         Err(error) => tracing::debug!(%error, %from, "a connection failed"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_connections_task_is_smaller_than_its_charge() {
+        fn size_of_task<A, B, C, D, E, F, Task>(_: fn(A, B, C, D, E, F) -> Task) -> usize {
+            size_of::<Task>()
+        }
+        let size = size_of_task(super::serve);
+        assert!(size < super::CONNECTION_SIZE / 2, "{size}");
+    }
+}

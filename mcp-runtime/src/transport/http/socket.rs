@@ -41,7 +41,7 @@ impl Socket {
     pub(super) async fn linger(self) {
         let drain = async {
             while self.stream.readable().await.is_ok() {
-                match self.stream.try_read(&mut [0; 1 << 16]) {
+                match self.discard() {
                     Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                     Ok(1..) => tokio::task::coop::consume_budget().await,
                     _ => return,
@@ -49,6 +49,12 @@ impl Socket {
             }
         };
         let _ = tokio::time::timeout(Duration::from_secs(2), drain).await;
+    }
+
+    /// Not inlined, or its buffer would be part of the stack frame of every poll of a connection.
+    #[inline(never)]
+    fn discard(&self) -> io::Result<usize> {
+        self.stream.try_read(&mut [0; 1 << 16])
     }
 
     fn watch(
