@@ -5,5 +5,5 @@ export default [
   { ignores: ["**/target/"] },
   js.configs.recommended,
   { files: ["examples/chat-host/web/**", "examples/chat-host/tests/**"], languageOptions: { globals: globals.browser } },
-  { files: ["**/tests/**", "benches/**"], languageOptions: { globals: globals.node } },
+  { files: ["**/tests/**", "benches/**", "fuzz/**"], languageOptions: { globals: globals.node } },
 ];

@@ -47,6 +47,7 @@ async fn the_web_globals_that_models_use_are_there() {
             "(u => (u.searchParams.set('q', 'a&é b'), u))(new URL('http://h:81?q=1&r=2&q=3')).href",
             "http://h:81/?q=a%26%C3%A9+b&r=2",
         ),
+        ("new URL('a:/.//b').href", "a:/.//b"),
         (
             "new URLSearchParams('?a=b+c%3D').get('a') + URL.canParse('nowhere')",
             "b c=false",

@@ -202,7 +202,9 @@ export class URL {
 
   get href() {
     const user = this.password ? `${this.username}:${this.password}` : this.username;
-    const authority = this.#hasHost ? `//${user && `${user}@`}${this.host}` : "";
+    // Without the dot, a path that starts with two slashes would be read back as a host.
+    const noHost = this.pathname.startsWith("//") ? "/." : "";
+    const authority = this.#hasHost ? `//${user && `${user}@`}${this.host}` : noHost;
     const path = this.#hasHost && this.pathname !== "/" ? marked("/", this.pathname) : this.pathname;
     return this.protocol + authority + path + this.search + marked("#", this.hash);
   }
