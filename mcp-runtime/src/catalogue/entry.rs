@@ -15,6 +15,7 @@ use crate::limits::Pacer;
 use crate::protocol::json::{self, RawJson};
 use crate::protocol::listing;
 use crate::protocol::mirror::Mirrored;
+use crate::protocol::shared::SharedJson;
 use crate::settings::SchemaStyle;
 use crate::{CallKind, Error, Revision};
 
@@ -37,7 +38,7 @@ pub(crate) struct Entry {
     /// `None` if there is no output schema, or none that can be enforced.
     output_validator: OnceLock<Option<Validator>>,
     /// Without a budget for results, and with one.
-    listings: [[OnceLock<String>; Revision::ALL.len()]; 2],
+    listings: [[OnceLock<SharedJson>; Revision::ALL.len()]; 2],
 }
 
 /// A tool's output schema when its results may be cut.
@@ -180,9 +181,9 @@ impl Entry {
         revision: Revision,
         style: SchemaStyle,
         has_budget: bool,
-    ) -> RawJson<'_> {
+    ) -> &SharedJson {
         let listing = &self.listings[usize::from(has_budget)][revision as usize];
-        RawJson::trusted(listing.get_or_init(|| self.describe(revision, style, has_budget)))
+        listing.get_or_init(|| SharedJson::trusted(self.describe(revision, style, has_budget)))
     }
 
     fn describe(&self, revision: Revision, style: SchemaStyle, has_budget: bool) -> String {

@@ -7,8 +7,8 @@ use super::exchange::Exchange;
 use super::request::Incoming;
 use crate::catalogue::{Directory, Entry};
 use crate::handler::Item;
-use crate::protocol::json::{self, RawJson};
 use crate::protocol::result::{Caching, ServerResult};
+use crate::protocol::shared::SharedJson;
 use crate::protocol::{envelope, listing};
 use crate::{Context, Error, Revision, Settings};
 
@@ -93,12 +93,14 @@ impl Lists {
                     .run_callback(template, &context, &**lister)
                     .await?
                 {
-                    instances.push(serde_json::to_string(&link.fit(revision))?);
+                    instances.push(SharedJson::trusted(serde_json::to_string(
+                        &link.fit(revision),
+                    )?));
                 }
             }
         }
         let mut items = self.listings(&fixed, revision);
-        items.extend(instances.iter().map(|link| RawJson::trusted(link)));
+        items.extend(&instances);
         self.page("resources", &items, start, caching)
     }
 
@@ -116,7 +118,7 @@ impl Lists {
         self.page(key, &items, cursor(incoming)?, caching)
     }
 
-    fn listings<'a>(&self, entries: &'a [Arc<Entry>], revision: Revision) -> Vec<RawJson<'a>> {
+    fn listings<'a>(&self, entries: &'a [Arc<Entry>], revision: Revision) -> Vec<&'a SharedJson> {
         let listing = |entry: &'a Arc<Entry>| {
             entry.listing(
                 revision,
@@ -130,19 +132,14 @@ impl Lists {
     fn page(
         &self,
         key: &'static str,
-        all: &[RawJson<'_>],
+        all: &[&SharedJson],
         start: usize,
         caching: Caching,
     ) -> Result<ServerResult, Error> {
         let (page, next_cursor) = listing::page(all, start, self.settings.page_size)?;
-        let size: usize = page.iter().map(|item| item.as_str().len() + 1).sum();
-        let mut items = Vec::with_capacity(size + 2);
-        json::array(&mut items, page, |out, item| {
-            out.extend_from_slice(item.as_str().as_bytes())
-        });
         Ok(ServerResult::List {
             key,
-            items,
+            items: page.iter().copied().cloned().collect(),
             next_cursor,
             caching,
         })

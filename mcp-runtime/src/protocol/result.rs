@@ -42,10 +42,9 @@ pub(crate) enum ServerResult {
         caching: Caching,
     },
     Prompt(PromptResult),
-    /// `items` is a JSON array.
     List {
         key: &'static str,
-        items: Vec<u8>,
+        items: Vec<SharedJson>,
         next_cursor: Option<String>,
         caching: Caching,
     },
@@ -93,7 +92,7 @@ impl ServerResult {
     ) -> Vec<u8> {
         let size_hint = match &self {
             Self::Tool { result, .. } => result.size_hint(),
-            Self::List { items, .. } => items.len(),
+            Self::List { items, .. } => items.iter().map(|item| item.raw().size() + 1).sum(),
             _ => 0,
         };
         let mut out = Vec::with_capacity(size_hint + 256 + server_info.as_str().len());
@@ -158,7 +157,9 @@ impl ServerResult {
                 next_cursor,
                 caching,
             } => {
-                result.key(key).extend_from_slice(&items);
+                json::array(result.key(key), items, |out, item| {
+                    out.extend_from_slice(item.raw().as_str().as_bytes())
+                });
                 result.optional("nextCursor", next_cursor);
                 (None, Some(caching))
             }

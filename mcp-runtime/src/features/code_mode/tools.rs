@@ -149,6 +149,7 @@ impl Shared {
                 _ => Candidate::new(
                     serde_json::from_str(
                         tool.listing(Revision::LATEST, self.settings.schemas, false)
+                            .raw()
                             .as_str(),
                     )
                     .unwrap_or_else(|_| json!({"name": name})),

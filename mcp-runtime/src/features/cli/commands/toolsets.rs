@@ -36,11 +36,13 @@ pub(super) fn show_toolsets(
         .values()
         .filter(|tool| is_shown(&&tool.item))
     {
-        let listing = tool.listing(
-            Revision::LATEST,
-            settings.schemas,
-            tool.item.result_size(&settings.limits).is_some(),
-        );
+        let listing = tool
+            .listing(
+                Revision::LATEST,
+                settings.schemas,
+                tool.item.result_size(&settings.limits).is_some(),
+            )
+            .raw();
         toolsets
             .entry(tool.item.toolset.as_deref())
             .or_default()
