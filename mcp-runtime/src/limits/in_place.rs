@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::{RawWakerVTable, Waker};
+use std::task::{Context, RawWakerVTable, Waker};
 
 use crate::support::Defer;
 
@@ -21,13 +21,14 @@ thread_local! {
     static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
 }
 
-/// Runs `poll`, which polls with `waker`. If it leaves a job, the caller must have it run on a thread that
-/// may block, and poll the future again once it has returned or a few milliseconds have passed.
-pub(crate) fn take_job<T>(waker: &Waker, poll: impl FnOnce() -> T) -> (T, Option<Job>) {
+/// Polls once, with a waker that does nothing. If that leaves a job, the caller must have it run on a thread
+/// that may block, and poll the future again once it has returned or a few milliseconds have passed.
+pub(crate) fn take_job<T>(poll: impl FnOnce(&mut Context<'_>) -> T) -> (T, Option<Job>) {
+    let waker = Waker::noop();
     if RUNNING.load(Relaxed) < MOST_RUNNING {
         TAKER.set(waker.vtable());
     }
-    let output = poll();
+    let output = poll(&mut Context::from_waker(waker));
     TAKER.set(std::ptr::null());
     (output, JOB.take())
 }

@@ -55,10 +55,32 @@ impl Future for ThreadSwitch {
     }
 }
 
+/// How many times in a row one function has returned within [`QUICK`].
+#[derive(Default)]
+pub(super) struct QuickRuns(AtomicU8);
+
+impl QuickRuns {
+    fn are_enough(&self) -> bool {
+        self.0.load(Relaxed) == QUICK_RUNS
+    }
+
+    fn record(&self, took: Duration) {
+        if took >= QUICK {
+            return self.reset();
+        }
+        let one_more = |runs| (runs < QUICK_RUNS).then(|| runs + 1);
+        let _ = self.0.fetch_update(Relaxed, Relaxed, one_more);
+    }
+
+    fn reset(&self) {
+        self.0.store(0, Relaxed);
+    }
+}
+
 /// Awaits `future`, moving it to a thread that may block if it asks. `quick_runs` belongs to its function.
 pub(super) async fn drive<T: Send + 'static>(
     mut future: Running<T>,
-    mut quick_runs: Option<Arc<AtomicU8>>,
+    mut quick_runs: Option<Arc<QuickRuns>>,
 ) -> Result<T, Error> {
     let finished = poll_fn(|task| match future.as_mut().poll(task) {
         Poll::Pending if WANTS_TO_BLOCK.take() => {
@@ -66,48 +88,15 @@ pub(super) async fn drive<T: Send + 'static>(
         }
         other => other.map(Ok),
     });
-    let is_wanted = match finished.await {
+    let is_in_place = match finished.await {
         Ok(result) => return result,
-        Err(is_wanted) => is_wanted,
+        Err(is_wanted) => is_wanted && quick_runs.as_deref().is_some_and(QuickRuns::are_enough),
     };
-    let is_in_place = is_wanted
-        && quick_runs
-            .as_ref()
-            .is_some_and(|runs| runs.load(Relaxed) == QUICK_RUNS);
-    let ((done, returned), span) = (oneshot::channel(), tracing::Span::current());
-    let mut running = AbandonOnDrop {
-        returned: Some(returned),
-        is_awaited: Arc::new(()),
-    };
-    let (is_awaited, counted) = (Arc::downgrade(&running.is_awaited), quick_runs.clone());
-    let job = Box::new(move || {
-        if is_awaited.strong_count() == 0 {
-            return;
-        }
-        let began = Instant::now();
-        let last_poll = move || {
-            future
-                .as_mut()
-                .poll(&mut Context::from_waker(Waker::noop()))
-        };
-        let outcome = span.in_scope(|| catch_unwind(AssertUnwindSafe(last_poll)));
-        if let Some(runs) = counted {
-            let is_quick = began.elapsed() < QUICK;
-            let next = |runs| {
-                if is_quick {
-                    (runs < QUICK_RUNS).then(|| runs + 1)
-                } else {
-                    Some(0)
-                }
-            };
-            let _ = runs.fetch_update(Relaxed, Relaxed, next);
-        }
-        let _ = done.send(outcome);
-    });
+    let (job, mut running) = last_poll(future, quick_runs.clone());
     if is_in_place {
         in_place::leave(job);
     } else {
-        tokio::task::spawn_blocking(job as in_place::Job);
+        tokio::task::spawn_blocking(job);
     }
     let outcome = poll_fn(|task| {
         let returned = running.returned.as_mut();
@@ -118,7 +107,7 @@ pub(super) async fn drive<T: Send + 'static>(
             && !in_place::is_pending()
             && let Some(runs) = quick_runs.take()
         {
-            runs.store(0, Relaxed);
+            runs.reset();
         }
         poll
     })
@@ -130,6 +119,35 @@ pub(super) async fn drive<T: Send + 'static>(
         Ok(Err(panic)) => resume_unwind(panic),
         Err(_) => Err(Error::internal("the blocking pool has shut down")),
     }
+}
+
+/// How the last poll went, unless it panicked.
+type Polled<T> = std::thread::Result<Poll<Result<T, Error>>>;
+
+/// The job that polls `future` for the last time, and the way to hear from it.
+fn last_poll<T: Send + 'static>(
+    mut future: Running<T>,
+    quick_runs: Option<Arc<QuickRuns>>,
+) -> (in_place::Job, AbandonOnDrop<Polled<T>>) {
+    let ((done, returned), span) = (oneshot::channel(), tracing::Span::current());
+    let running = AbandonOnDrop {
+        returned: Some(returned),
+        is_awaited: Arc::new(()),
+    };
+    let is_awaited = Arc::downgrade(&running.is_awaited);
+    let job = Box::new(move || {
+        if is_awaited.strong_count() == 0 {
+            return;
+        }
+        let (began, mut task) = (Instant::now(), Context::from_waker(Waker::noop()));
+        let poll = AssertUnwindSafe(move || future.as_mut().poll(&mut task));
+        let polled = span.in_scope(|| catch_unwind(poll));
+        if let Some(runs) = quick_runs {
+            runs.record(began.elapsed());
+        }
+        let _ = done.send(polled);
+    });
+    (job, running)
 }
 
 /// A call that is dropped while it queues for a thread never starts. One that has started is counted.

@@ -38,7 +38,7 @@ impl Allowed {
     }
 
     /// Whether any client could send what this names. Clients write other letters in Punycode.
-    pub(crate) fn can_match(&self) -> bool {
+    pub(super) fn can_match(&self) -> bool {
         let name = self.name.strip_prefix("*.").unwrap_or(&self.name);
         self.name == "*"
             || !name.is_empty()

@@ -31,7 +31,6 @@ struct Batch {
     ended: Notify,
 }
 
-#[derive(Default)]
 struct Queue {
     jobs: VecDeque<Job>,
     is_closed: bool,

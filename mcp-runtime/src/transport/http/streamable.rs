@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Poll, ready};
 
 use http::{HeaderMap, StatusCode};
 
@@ -130,19 +130,14 @@ impl Streamable {
 
     async fn first(&self, exchange: &mut Exchange, accepts: Accepts) -> First {
         let (keep_alive, mut timer) = (self.state.dispatcher.settings().http.keep_alive, None);
-        let waker = Waker::noop();
-        let (mut polled, job) = in_place::take_job(waker, || {
-            exchange.poll_next(&mut Context::from_waker(waker))
-        });
+        let (polled, job) = in_place::take_job(|task| exchange.poll_next(task));
+        let mut ready = Some(polled).filter(Poll::is_ready);
         if let Some(job) = job {
             Box::pin(quick_calls::run(job)).await;
         }
         poll_fn(|task| {
-            let mut next = |exchange: &mut Exchange, task: &mut Context<'_>| match std::mem::replace(&mut polled, Poll::Pending) {
-                Poll::Pending => exchange.poll_next(task),
-                ready => ready,
-            };
-            while let Poll::Ready(event) = next(exchange, task) {
+            while let Poll::Ready(event) = ready.take().unwrap_or_else(|| exchange.poll_next(task))
+            {
                 return Poll::Ready(match event {
                     Some(Event::Reply(reply)) => First::Reply(reply),
                     Some(Event::Mail(Mail::Release)) if !exchange.revision.has_stream_polling() => {

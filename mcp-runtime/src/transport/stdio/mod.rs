@@ -249,20 +249,19 @@ impl Connection {
     }
 
     fn run_inline(self: &Arc<Self>, mut exchange: Exchange, turn: u64) {
-        let waker = Waker::noop();
-        let poll = |exchange: &mut Exchange| {
-            if let Poll::Ready(Some(event)) = exchange.poll_next(&mut Context::from_waker(waker)) {
+        let poll = |exchange: &mut Exchange, task: &mut Context<'_>| {
+            if let Poll::Ready(Some(event)) = exchange.poll_next(task) {
                 self.write(event);
             }
         };
-        if let ((), Some(job)) = in_place::take_job(waker, || poll(&mut exchange)) {
+        if let ((), Some(job)) = in_place::take_job(|task| poll(&mut exchange, task)) {
             self.park(exchange, turn);
             in_place::run(job);
             let Some((_, parked)) = lock(&self.parked).take_if(|(own, _)| *own == turn) else {
                 return;
             };
             exchange = parked;
-            poll(&mut exchange);
+            poll(&mut exchange, &mut Context::from_waker(Waker::noop()));
         }
         if !exchange.is_over() {
             self.spawn(exchange, false);
