@@ -13,6 +13,8 @@ mod pattern;
 pub mod skills;
 pub mod units;
 pub mod uri_template;
+mod yes_or_no;
 
 pub use self::nearest::{Tolerance, nearest, nearest_by};
 pub use self::pattern::Pattern;
+pub use self::yes_or_no::yes_or_no;

@@ -99,13 +99,10 @@ impl Narrowing {
 }
 
 fn switch(name: &str, value: &str) -> Result<bool, String> {
-    match &*value.trim().to_ascii_lowercase() {
-        "true" | "t" | "yes" | "y" | "on" | "1" => Ok(true),
-        "false" | "f" | "no" | "n" | "off" | "0" | "" => Ok(false),
-        _ => Err(format!(
-            "{name} is `{}`; write true or false",
-            excerpt(value)
-        )),
+    match value.trim() {
+        "" => Ok(false),
+        word => mcp_runtime_syntax::yes_or_no(word)
+            .ok_or_else(|| format!("{name} is `{}`; write true or false", excerpt(value))),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead};
 
+use mcp_runtime_syntax::yes_or_no;
 use serde_json::{Map, Value, json};
 
 use super::output::Output;
@@ -198,13 +199,5 @@ fn read_answer(field: &Value, typed: &str) -> Option<Value> {
                 .contains(&(typed.chars().count() as u64))
                 .then(|| typed.into())
         }
-    }
-}
-
-fn yes_or_no(typed: &str) -> Option<bool> {
-    match typed.to_ascii_lowercase().as_str() {
-        "y" | "yes" | "true" => Some(true),
-        "n" | "no" | "false" => Some(false),
-        _ => None,
     }
 }

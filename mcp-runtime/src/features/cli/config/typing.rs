@@ -59,12 +59,8 @@ pub(super) fn assign(
     Ok(())
 }
 
-/// By way of text, whose reader the runtime compiles anyway.
 pub(super) fn deserialize(settings: &Json) -> Result<Settings, String> {
-    serde_json::from_str(&settings.to_string()).map_err(|error| {
-        let place = format!(" at line {} column {}", error.line(), error.column());
-        error.to_string().replace(&place, "")
-    })
+    serde::Deserialize::deserialize(settings).map_err(|error| error.to_string())
 }
 
 fn to_json(node: &Node, reading: Reading) -> Json {
@@ -84,11 +80,9 @@ fn to_json(node: &Node, reading: Reading) -> Json {
             .replace('_', "")
             .parse::<u64>()
             .map_or_else(|_| text.as_str().into(), Json::from),
-        (Value::Text(text), Reading::Boolean) => match text.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" | "1" => true.into(),
-            "false" | "no" | "off" | "0" => false.into(),
-            _ => text.as_str().into(),
-        },
+        (Value::Text(text), Reading::Boolean) => {
+            mcp_runtime_syntax::yes_or_no(text).map_or_else(|| text.as_str().into(), Json::from)
+        }
         (Value::Text(text), Reading::List) => text
             .split(|c: char| c == ',' || c.is_whitespace())
             .filter(|item| !item.is_empty())
