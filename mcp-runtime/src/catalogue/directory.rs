@@ -122,7 +122,8 @@ impl Directory {
                 .narrowing
                 .as_ref()
                 .is_some_and(|asked| asked.by_header)
-            || self.catalogue().items().any(|item| self.is_filtered(item));
+            || self.visibility.has_filters()
+            || self.handle.read(|catalogue| catalogue.has_filters);
         let is_narrowed = is_by_request
             || caller.narrowing.is_some()
             || self.visibility.server != Narrowing::default();
@@ -140,6 +141,14 @@ impl Directory {
     pub(crate) fn has_result_size(&self) -> bool {
         self.settings.limits.result_size.is_some()
             || self.handle.read(|catalogue| catalogue.has_result_size)
+    }
+
+    /// The size that this caller's results from the item are held to. The parts that `read_more` gives have
+    /// theirs already.
+    #[inline]
+    pub(crate) fn budget(&self, item: &Item, caller: &Caller) -> Option<usize> {
+        let size = item.result_size(&self.settings.limits)?;
+        (!caller.takes_whole_results && item.name() != READ_MORE).then_some(size)
     }
 
     fn read_more(&self) -> Option<&Arc<Entry>> {

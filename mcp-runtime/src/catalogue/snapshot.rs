@@ -29,6 +29,12 @@ pub(crate) struct Catalogue {
     pub toolsets: IndexSet<String>,
     /// Some tool has had a budget of its own for its results.
     pub has_result_size: bool,
+    /// Some tool has been for apps alone.
+    pub has_app_only: bool,
+    /// Some tool has had a view.
+    pub has_views: bool,
+    /// Some item has come with the filters of a merged server.
+    pub(super) has_filters: bool,
     /// The functions that `server!` found, here or in a merged server.
     pub(super) scanned: Vec<TypeId>,
 }
@@ -71,6 +77,9 @@ impl Catalogue {
         self.capabilities.resources |= entry.view.is_some();
         self.toolsets.extend(item.toolset.clone());
         self.has_result_size |= item.kind == CallKind::Tool && item.own_result_size().is_some();
+        self.has_app_only |= item.is_app_only();
+        self.has_views |= entry.view.is_some();
+        self.has_filters |= !item.inherited.filters.is_empty();
         self.aliases.extend(
             item.tool
                 .aliases

@@ -59,9 +59,14 @@ impl Visibility {
                 .all(keeps)
     }
 
+    /// Whether the application decides who is served every item.
+    pub(super) fn has_filters(&self) -> bool {
+        !self.filters.is_empty()
+    }
+
     /// Whether the application decides who is served this item.
     pub(super) fn is_filtered(&self, item: &Item) -> bool {
-        !self.filters.is_empty() || !item.inherited.filters.is_empty()
+        self.has_filters() || !item.inherited.filters.is_empty()
     }
 }
 

@@ -52,11 +52,8 @@ impl Connection {
     }
 
     pub(crate) fn has_budget(&self, tool: &Entry) -> bool {
-        !self.profile.caller.takes_whole_results
-            && tool
-                .item
-                .result_size(&self.dispatcher.settings().limits)
-                .is_some()
+        let directory = self.dispatcher.directory();
+        directory.budget(&tool.item, &self.profile.caller).is_some()
     }
 
     pub(super) async fn call_unchecked(

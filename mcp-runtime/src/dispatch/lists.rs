@@ -6,7 +6,6 @@ use super::call::CallRunner;
 use super::exchange::Exchange;
 use super::request::Incoming;
 use crate::catalogue::{Directory, Entry};
-use crate::handler::Item;
 use crate::protocol::result::{Caching, ServerResult};
 use crate::protocol::shared::SharedJson;
 use crate::protocol::{envelope, listing};
@@ -34,7 +33,7 @@ impl Lists {
 
     pub(super) fn tools(&self, incoming: &Incoming<'_>) -> Result<ServerResult, Error> {
         let tools = self.directory.listed_tools(&incoming.peer.caller);
-        let has_app_only = self.directory.catalogue().items().any(Item::is_app_only);
+        let has_app_only = self.directory.catalogue().has_app_only;
         self.page_of_entries("tools", &tools, incoming, has_app_only)
     }
 
@@ -71,7 +70,7 @@ impl Lists {
             context.revision(),
         );
         let mut fixed = self.directory.listed(&catalogue.resources, caller);
-        let has_views = catalogue.tools.values().any(|tool| tool.view.is_some());
+        let has_views = catalogue.has_views;
         if has_views && caller.has_apps {
             fixed.extend(
                 self.directory

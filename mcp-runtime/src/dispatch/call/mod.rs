@@ -142,7 +142,7 @@ impl CallRunner {
     ) -> Result<ServerResult, Error> {
         let context = call.context.clone();
         let mut running = self.clone().admit(entry.clone(), call);
-        if let Some(size) = self.results.budget(&entry, &context) {
+        if let Some(size) = self.directory.budget(&entry.item, context.caller()) {
             running = self
                 .results
                 .clone()

@@ -68,13 +68,6 @@ impl Results {
         tool.description(ABOUT).read_only(true).open_world(false)
     }
 
-    /// The size that this call's result is held to. The parts that `read_more` gives have theirs already.
-    #[inline]
-    pub(super) fn budget(&self, entry: &Entry, context: &Context) -> Option<usize> {
-        let size = entry.item.result_size(&self.settings.limits)?;
-        (!context.caller().takes_whole_results && entry.item.name() != READ_MORE).then_some(size)
-    }
-
     #[inline]
     pub(super) fn note_size(&self, entry: &Entry, context: &Context, size: usize) {
         if size > VERY_LARGE
