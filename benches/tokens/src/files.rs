@@ -14,3 +14,10 @@ pub fn read_array(path: &Path) -> Result<Vec<Value>> {
     ensure!(!items.is_empty(), "{} is empty", path.display());
     Ok(items)
 }
+
+/// A labelled query, and the names of the tools that answer it.
+pub fn query_and_tools(entry: &Value) -> Result<(&str, &[Value])> {
+    let query = entry["query"].as_str().context("an entry has no `query`")?;
+    let tools = entry["tools"].as_array();
+    Ok((query, tools.context("an entry has no `tools`")?))
+}

@@ -125,12 +125,7 @@ impl Bench<'_> {
         let baseline = Bm25::new(&self.tools);
         let (mut traffic, mut ours, mut plain) = (0, Hits::default(), Hits::default());
         for labelled in queries {
-            let query = labelled["query"]
-                .as_str()
-                .context("an entry has no `query`")?;
-            let right = labelled["tools"]
-                .as_array()
-                .context("an entry has no `tools`")?;
+            let (query, right) = files::query_and_tools(labelled)?;
             let call = json!({"name": "search_tools", "arguments": {"query": query}});
             let result = client.call(&call)?;
             traffic += self.tokens(&call) + self.tokens(&result);

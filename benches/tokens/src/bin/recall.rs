@@ -37,7 +37,7 @@ mod search {
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use self::baseline::Bm25;
 use self::files::read_array;
@@ -56,12 +56,7 @@ fn main() -> Result<()> {
         let (rank, baseline) = (search::ranker(&tools), Bm25::new(&tools));
         let mut hits = [(0, 0); 3];
         for labelled in &queries {
-            let query = labelled["query"]
-                .as_str()
-                .context("an entry has no `query`")?;
-            let right = labelled["tools"]
-                .as_array()
-                .context("an entry has no `tools`")?;
+            let (query, right) = files::query_and_tools(labelled)?;
             ensure!(
                 right
                     .iter()
