@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Server;
 use crate::dispatch::ServerConfig;
@@ -75,7 +75,10 @@ impl Server {
             .iter()
             .map(|name| format!("{prefix}{name}"));
         self.config.settings.code_mode.keep_listed.extend(listed);
-        let changed = changed_keys(&json!(settings), &json!(Settings::default()), "");
+        let changed = changed_settings(&settings).unwrap_or_else(|mistake| {
+            self.note(&Error::setup(mistake));
+            Vec::new()
+        });
         for key in changed
             .iter()
             .filter(|key| !KEPT_SETTINGS.iter().any(|kept| key.starts_with(kept)))
@@ -118,6 +121,12 @@ impl Server {
         }
         self
     }
+}
+
+/// The dotted keys that differ from the defaults.
+fn changed_settings(settings: &Settings) -> Result<Vec<String>, String> {
+    let defaults = Settings::default().to_json()?;
+    Ok(changed_keys(&settings.to_json()?, &defaults, ""))
 }
 
 fn changed_keys(value: &Value, default: &Value, key: &str) -> Vec<String> {

@@ -81,6 +81,13 @@ impl Settings {
         self.limits.memory.unwrap_or(needed.max(512 << 20))
     }
 
+    /// Fails for a path that is not Unicode. It goes by way of text, whose writer is compiled anyway.
+    pub(crate) fn to_json(&self) -> Result<serde_json::Value, String> {
+        serde_json::to_string(self)
+            .and_then(|text| serde_json::from_str(&text))
+            .map_err(|error| format!("the settings in the code are not valid: {error}"))
+    }
+
     /// What is wrong with the settings that every server uses. Each feature checks its own.
     pub(crate) fn mistakes(&self) -> Vec<String> {
         let limits = &self.limits;

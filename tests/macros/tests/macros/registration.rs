@@ -72,3 +72,13 @@ async fn a_wrong_registration_is_explained_with_its_line() {
     assert_does_not_start(server().tool(|| 1), "a closure is not a tool");
     assert_does_not_start(server().tool(one).merge(server().tool(one)), "`one`");
 }
+
+#[cfg(unix)]
+#[test]
+fn merging_settings_with_a_path_that_is_not_unicode_is_an_error() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let file = std::ffi::OsStr::from_bytes(b"trace\xff");
+    let inner = server().configure(|settings| settings.trace.file = Some(file.into()));
+    assert_does_not_start(server().merge(inner), "invalid UTF-8");
+}

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use super::keys::Keys;
-use super::{apply, as_json, file, toml, variables, yaml};
+use super::{apply, file, toml, variables, yaml};
 use crate::Settings;
 
 /// A settings file in either format, or a variable as `NAME=VALUE`.
 pub fn settings(data: &[u8]) {
     static KEYS: LazyLock<Keys> =
-        LazyLock::new(|| Keys::of(&as_json(&Settings::default()).expect("the defaults as JSON")));
+        LazyLock::new(|| Keys::of(&Settings::default().to_json().expect("the defaults as JSON")));
     let text = String::from_utf8_lossy(data);
     for parse in [toml::parse, yaml::parse] {
         let found = parse(&"FILE".into(), &text).and_then(|root| file::assignments(root, &KEYS));

@@ -41,7 +41,7 @@ fn load_with(
     if file.is_none() && environment.peek().is_none() {
         return Ok(settings);
     }
-    let keys = Keys::of(&as_json(&Settings::default())?);
+    let keys = Keys::of(&Settings::default().to_json()?);
     let mut found = file
         .map(|path| file::read(path, &keys))
         .transpose()?
@@ -51,7 +51,7 @@ fn load_with(
 }
 
 fn apply(settings: &Settings, found: Vec<tree::Found>) -> Result<Settings, String> {
-    let (mut merged, mut mistakes) = (as_json(settings)?, Vec::new());
+    let (mut merged, mut mistakes) = (settings.to_json()?, Vec::new());
     for assignment in found {
         if let Err(mistake) =
             assignment.and_then(|assignment| typing::assign(&mut merged, &assignment))
@@ -64,12 +64,6 @@ fn apply(settings: &Settings, found: Vec<tree::Found>) -> Result<Settings, Strin
     }
     typing::deserialize(&merged)
         .map_err(|error| format!("the settings in the code are not valid: {error}"))
-}
-
-fn as_json(settings: &Settings) -> Result<serde_json::Value, String> {
-    serde_json::to_string(settings)
-        .and_then(|text| serde_json::from_str(&text))
-        .map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

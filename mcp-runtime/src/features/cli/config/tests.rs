@@ -32,7 +32,7 @@ fn variables(all: &[(&str, &str)]) -> Result<Settings, String> {
 }
 
 fn json_of(settings: Result<Settings, String>) -> Value {
-    as_json(&settings.unwrap()).unwrap()
+    settings.unwrap().to_json().unwrap()
 }
 
 fn keys() -> Keys {
