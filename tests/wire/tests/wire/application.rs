@@ -85,6 +85,38 @@ async fn a_mounted_service_finishes_its_tasks_and_then_turns_requests_away() {
     assert_eq!(caller.post("tools/list", json!({}), &[]).status, 503);
 }
 
+/// The order of `docs/serving.md`. axum alone would wait for the open stream for ever.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_shutdown_beside_axum_s_own_ends_the_streams_and_runs_the_hooks_once() {
+    let (events, signal) = (Events::default(), Arc::new(Notify::new()));
+    let own = events.clone();
+    let service = Server::new("mounted", "1")
+        .tool(job)
+        .state(events.clone())
+        .state(signal.clone())
+        .on_shutdown(move || async move { own.lock().unwrap().push("hook") })
+        .into_http_service();
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let caller = Caller::new(listener.local_addr().unwrap(), MODERN, json!({}));
+    let (stopping, signalled) = (service.clone(), signal.clone());
+    let stop = async move {
+        signalled.notified().await;
+        tokio::spawn(async move { stopping.shutdown().await });
+    };
+    let app = axum::Router::new().nest_service("/mcp", service.clone());
+    let serving = axum::serve(listener, app).with_graceful_shutdown(stop);
+    let serving = tokio::spawn(serving.into_future());
+
+    let wanted = json!({"notifications": {"toolsListChanged": true}});
+    let stream = caller.post("subscriptions/listen", wanted, &[]);
+    assert!(stream.is_stream());
+    signal.notify_one();
+    let stopped = tokio::time::timeout(Duration::from_secs(30), serving).await;
+    stopped.unwrap().unwrap().unwrap();
+    service.shutdown().await;
+    assert_eq!(*events.lock().unwrap(), ["hook"]);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn it_serves_on_the_caller_s_listener_and_can_require_a_principal() {
     let (listener, stop) = (
