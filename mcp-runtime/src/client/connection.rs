@@ -9,7 +9,6 @@ use serde_json::{Map, Value, json};
 use super::Host;
 use crate::context::Caller;
 use crate::dispatch::{Dispatcher, Event, Exchange, Peer, ReplyKind};
-use crate::protocol::capabilities::{APPS_EXTENSION, TASKS_EXTENSION, VIEW_MIME_TYPE};
 use crate::protocol::client_info::CLIENT_INFO_KEY;
 use crate::protocol::envelope::{CAPABILITIES_KEY, LOG_LEVEL_KEY, VERSION_KEY};
 use crate::protocol::json::{self, Object, RawJson};
@@ -31,19 +30,7 @@ impl Profile {
     fn declared_capabilities(&self) -> Value {
         let mut declared = json!({});
         for capability in &self.capabilities {
-            let slot = match capability {
-                Capability::Elicitation => &mut declared["elicitation"]["form"],
-                Capability::UrlElicitation => &mut declared["elicitation"]["url"],
-                Capability::Sampling => &mut declared["sampling"],
-                Capability::Roots => &mut declared["roots"],
-                Capability::Tasks => &mut declared["extensions"][TASKS_EXTENSION],
-                Capability::Apps => &mut declared["extensions"][APPS_EXTENSION],
-            };
-            *slot = if *capability == Capability::Apps {
-                json!({"mimeTypes": [VIEW_MIME_TYPE]})
-            } else {
-                json!({})
-            };
+            capability.declare(&mut declared);
         }
         declared
     }
@@ -102,9 +89,7 @@ impl Connection {
         let mut exchange = self.start(method, params, arguments)?;
         while let Some(event) = exchange.next().await {
             match event {
-                Event::Mail(Mail::Message(message)) => {
-                    self.handle(&serde_json::from_slice(&message)?).await?
-                }
+                Event::Mail(Mail::Message(message)) => self.handle(message.bytes).await?,
                 Event::Mail(Mail::Release) => {}
                 Event::Reply(reply) => {
                     let message = json::into_string(reply.message.bytes);
@@ -174,7 +159,8 @@ impl Connection {
         meta
     }
 
-    async fn handle(&self, message: &Value) -> Result<(), Error> {
+    async fn handle(&self, message: Vec<u8>) -> Result<(), Error> {
+        let message: Value = serde_json::from_str(&json::into_string(message))?;
         let (method, params) = (
             message["method"].as_str().unwrap_or_default(),
             &message["params"],
@@ -233,9 +219,7 @@ impl Connection {
                 }
             });
             match mail.await {
-                Ok(Mail::Message(message)) => {
-                    self.handle(&serde_json::from_slice(&message)?).await?
-                }
+                Ok(Mail::Message(message)) => self.handle(message.bytes).await?,
                 Ok(Mail::Release) => {}
                 Err(output) => return Ok(output),
             }

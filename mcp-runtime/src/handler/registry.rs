@@ -112,8 +112,14 @@ impl RegistryEntry {
 /// The linker's order may change from build to build, and a listing should not.
 fn in_source_order(wanted: &dyn Fn(&RegistryEntry) -> bool) -> Vec<&'static RegistryEntry> {
     let mut entries: Vec<_> = REGISTRY.iter().filter(|entry| wanted(entry)).collect();
-    entries.sort_unstable_by_key(|entry| (entry.origin.place, (entry.name)()));
+    entries.sort_unstable_by(|a, b| source_order(a, b));
     entries
+}
+
+/// Kept out of line, since the sort would hold dozens of copies.
+#[inline(never)]
+fn source_order(a: &RegistryEntry, b: &RegistryEntry) -> std::cmp::Ordering {
+    (a.origin.place.cmp(&b.origin.place)).then_with(|| (a.name)().cmp((b.name)()))
 }
 
 /// The further blocks of the service whose type has this id.

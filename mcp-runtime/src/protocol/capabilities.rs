@@ -31,24 +31,40 @@ pub enum Capability {
 }
 
 impl Capability {
+    /// Adds this to a client's `capabilities`.
+    pub(crate) fn declare(self, declared: &mut Value) {
+        let path: &[&str] = match self {
+            Self::Elicitation => &["elicitation", "form"],
+            Self::UrlElicitation => &["elicitation", "url"],
+            Self::Sampling => &["sampling"],
+            Self::Roots => &["roots"],
+            Self::Tasks => &["extensions", TASKS_EXTENSION],
+            Self::Apps => &["extensions", APPS_EXTENSION],
+        };
+        let options = path.iter().fold(declared, |object, key| &mut object[key]);
+        *options = json!({});
+        if self == Self::Apps {
+            options["mimeTypes"] = json!([VIEW_MIME_TYPE]);
+        }
+    }
+
     /// The error for a client that lacks this.
     pub(crate) fn missing(self) -> Error {
-        let (name, required) = match self {
-            Self::Elicitation => ("elicitation", json!({"elicitation": {"form": {}}})),
-            Self::UrlElicitation => ("URL elicitation", json!({"elicitation": {"url": {}}})),
-            Self::Sampling => ("sampling", json!({"sampling": {}})),
-            Self::Roots => ("roots", json!({"roots": {}})),
-            Self::Tasks => ("tasks", json!({"extensions": {TASKS_EXTENSION: {}}})),
-            Self::Apps => (
-                "MCP Apps",
-                json!({"extensions": {APPS_EXTENSION: {"mimeTypes": [VIEW_MIME_TYPE]}}}),
-            ),
+        let name = match self {
+            Self::Elicitation => "elicitation",
+            Self::UrlElicitation => "URL elicitation",
+            Self::Sampling => "sampling",
+            Self::Roots => "roots",
+            Self::Tasks => "tasks",
+            Self::Apps => "MCP Apps",
         };
+        let mut data = json!({});
+        self.declare(&mut data["requiredCapabilities"]);
         Error::of(
             ErrorKind::MissingCapability,
             format_args!("this call needs a client that supports {name}"),
         )
-        .with_data(json!({"requiredCapabilities": required}))
+        .with_data(data)
     }
 }
 

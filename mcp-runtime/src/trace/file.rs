@@ -4,15 +4,14 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc;
 use std::time::Duration;
 
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::Error;
 
 pub(super) struct TraceFile {
-    lines: mpsc::Sender<Job>,
+    lines: mpsc::UnboundedSender<Job>,
     /// What is left of `trace.size`. It bounds the queue too.
     room: AtomicUsize,
 }
@@ -31,10 +30,10 @@ impl TraceFile {
             ))
         };
         let (mut file, used) = open_private(path).map_err(failed)?;
-        let (lines, jobs) = mpsc::channel();
+        let (lines, mut jobs) = mpsc::unbounded_channel();
         let write = move || {
             let mut has_failed = false;
-            for job in jobs {
+            while let Some(job) = jobs.blocking_recv() {
                 match job {
                     Job::Append(line) => {
                         if let Err(error) = file.write_all(line.as_bytes())

@@ -16,6 +16,15 @@ pub struct Member<'a> {
     pub value: RawJson<'a>,
 }
 
+impl<'a> Member<'a> {
+    /// A function, so that it is compiled once and not for each user of the iterator.
+    fn read(reader: &mut Reader<'a>) -> Option<Self> {
+        let (key, name) = reader.name()?;
+        let value = reader.item()?;
+        Some(Self { key, name, value })
+    }
+}
+
 impl<'a> RawJson<'a> {
     /// One member, if this is an object. Of a repeated key the last counts, as it does for serde_json.
     pub fn member(self, name: &str) -> Option<Self> {
@@ -33,11 +42,7 @@ impl<'a> RawJson<'a> {
     /// Every member in order, repeated ones too; none if this is not an object.
     pub fn members(self) -> impl Iterator<Item = Member<'a>> {
         let mut reader = Reader::inside(self, b'{');
-        std::iter::from_fn(move || {
-            let (key, name) = reader.name()?;
-            let value = reader.item()?;
-            Some(Member { key, name, value })
-        })
+        std::iter::from_fn(move || Member::read(&mut reader))
     }
 
     /// Every item in order; none if this is not an array.

@@ -171,7 +171,7 @@ impl Sealer {
                     },
                 )
                 .ok()?;
-            serde_json::from_slice::<Sealed>(&plain).ok()
+            serde_json::from_str::<Sealed>(&json::into_string(plain)).ok()
         };
         match open() {
             Some(sealed) if sealed.expires > unix_millis() => Ok(sealed.kept),

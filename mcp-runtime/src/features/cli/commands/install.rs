@@ -139,11 +139,12 @@ impl Install {
                 }
             },
         };
-        self.variables
-            .iter()
-            .map(read)
-            .collect::<Result<_, _>>()
-            .map_err(CommandError::Usage)
+        let mut variables = BTreeMap::new();
+        for given in &self.variables {
+            let (name, value) = read(given).map_err(CommandError::Usage)?;
+            variables.insert(name, value);
+        }
+        Ok(variables)
     }
 }
 

@@ -36,9 +36,9 @@ pub(crate) enum Request {
     #[command(disable_help_flag = true)]
     Call {
         /// The tool's name
-        #[arg(required_unless_present = "mcp-help", value_parser = ToolName)]
+        #[arg(required = false, required_unless_present = "mcp-help", value_parser = ToolName)]
         #[arg(default_value_if("mcp-help", "true", ToolName::NONE))]
-        tool: Option<String>,
+        tool: String,
         /// Print help, or with a tool its description and parameters
         #[arg(id = "mcp-help", short = 'h', long = "help")]
         help: bool,
@@ -140,7 +140,7 @@ impl Request {
                 output,
             )?,
             Self::Call {
-                tool: Some(tool),
+                tool,
                 help: true,
                 format,
                 ..
@@ -162,20 +162,15 @@ impl Request {
                 format,
                 ..
             } => {
-                call(
-                    &connection,
-                    dispatcher,
-                    tool.as_deref().unwrap_or_default(),
-                    arguments,
-                )
-                .await
-                .and_then(|(result, mismatch)| {
-                    console.clear();
-                    if let Some(mismatch) = mismatch {
-                        Output::new(std::io::stderr()).line(&format!("warning: {mismatch}"))?;
-                    }
-                    show_result(result.raw(), format, output)
-                })?;
+                call(&connection, dispatcher, tool, arguments)
+                    .await
+                    .and_then(|(result, mismatch)| {
+                        console.clear();
+                        if let Some(mismatch) = mismatch {
+                            Output::new(std::io::stderr()).line(&format!("warning: {mismatch}"))?;
+                        }
+                        show_result(result.raw(), format, output)
+                    })?;
             }
             Self::Read { uri, format } => {
                 let result = request("resources/read", json!({"uri": uri})).await?;
@@ -210,9 +205,7 @@ impl Request {
             Capability::Apps,
         ];
         // Tasks are offered only where one is required, since a task reports less progress than a plain call.
-        if let Self::Call {
-            tool: Some(tool), ..
-        } = self
+        if let Self::Call { tool, .. } = self
             && dispatcher
                 .catalogue()
                 .tool(tool)
