@@ -115,10 +115,9 @@ impl Exchange {
         }
     }
 
-    /// The size of all that it will say, unless that takes work.
-    pub(crate) fn size_if_ready(&self) -> Option<usize> {
-        let size = self.reply.as_ref().map_or(0, |reply| reply.message.len());
-        self.mailbox.is_none().then_some(size)
+    /// Whether a poll would do more than hand over a reply that is ready.
+    pub(crate) fn takes_work(&self) -> bool {
+        self.mailbox.is_some()
     }
 
     /// Whether it has nothing more to do or say.

@@ -42,14 +42,18 @@ pub(crate) fn run(job: Job) {
 
 /// Whether the poll that has this waker would take a job.
 pub(crate) fn is_wanted(waker: &Waker) -> bool {
-    std::ptr::eq(TAKER.get(), waker.vtable()) && !is_pending()
+    is_taker(waker) && JOB.with_borrow(Option::is_none)
 }
 
 pub(crate) fn leave(job: Job) {
     JOB.set(Some(job));
 }
 
-/// Whether this poll has left a job, so that another poll is sure to follow within moments.
-pub(crate) fn is_pending() -> bool {
-    JOB.with_borrow(Option::is_some)
+/// Whether the poll that has this waker has left a job, so that another poll is sure to follow within moments.
+pub(crate) fn is_pending(waker: &Waker) -> bool {
+    is_taker(waker) && JOB.with_borrow(Option::is_some)
+}
+
+fn is_taker(waker: &Waker) -> bool {
+    std::ptr::eq(TAKER.get(), waker.vtable())
 }

@@ -104,7 +104,7 @@ pub(super) async fn drive<T: Send + 'static>(
         // The transport has given up waiting for it, so the calls behind it had better go to the pool.
         if is_in_place
             && poll.is_pending()
-            && !in_place::is_pending()
+            && !in_place::is_pending(task.waker())
             && let Some(runs) = quick_runs.take()
         {
             runs.reset();

@@ -67,7 +67,9 @@ impl Deadline {
                 Err(panic) => return Poll::Ready(Err(panicked(item.name(), &*panic))),
             }
             // A task is bounded by `tasks.ttl` instead, and a function that runs in place seldom needs a timer.
-            if (item.timeout.is_none() && context.task().is_attached()) || in_place::is_pending() {
+            if (item.timeout.is_none() && context.task().is_attached())
+                || in_place::is_pending(task.waker())
+            {
                 return Poll::Pending;
             }
             let (started, alarm) =

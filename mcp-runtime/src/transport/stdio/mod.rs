@@ -40,9 +40,6 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// The least time for the last replies to be read, once the grace period is over.
 const LAST_WRITE: Duration = Duration::from_millis(250);
 
-/// A pipe takes this much without blocking, whether or not the client reads.
-const LEAST_PIPE: usize = 4096;
-
 struct Connection {
     dispatcher: Arc<Dispatcher>,
     session: Arc<Session>,
@@ -135,7 +132,7 @@ impl Connection {
     fn watch(self: &Arc<Self>) {
         while self.watchdog.wait_for_stall() {
             if let Some((_, exchange)) = { lock(&self.parked).take() } {
-                self.spawn(exchange, false);
+                self.hand_over(exchange);
             }
             self.flush_soon();
             if let Err(error) = self.start_reader() {
@@ -147,7 +144,7 @@ impl Connection {
 
     fn read(self: &Arc<Self>) {
         let _runtime = self.runtime.enter();
-        let (mut to_share, mut refusing, mut replied) = (0, false, 0_usize);
+        let (mut to_share, mut refusing) = (0, false);
         loop {
             self.output.wait_for_room();
             let (line, more) = {
@@ -162,15 +159,16 @@ impl Connection {
             };
             refusing = self.is_full() && (refusing || !self.wait_for_free_call());
             let exchange = self.receive(line);
-            let size = exchange.as_ref().map_or(Some(0), Exchange::size_if_ready);
-            replied = replied.saturating_add(size.unwrap_or(usize::MAX));
-            if replied > LEAST_PIPE {
+            if exchange.as_ref().is_some_and(Exchange::takes_work) {
                 self.start_helpers();
             }
 
             let turn = self.watchdog.begin();
             if let Some(exchange) = exchange {
                 to_share = self.run(exchange, turn, more, to_share);
+            }
+            if !self.helpers.is_completed() && self.output.may_block() {
+                self.start_helpers();
             }
             if !more || to_share > 0 || self.output.has_batch() {
                 self.output.flush();
@@ -258,6 +256,8 @@ impl Connection {
             self.park(exchange, turn);
             in_place::run(job);
             let Some((_, parked)) = lock(&self.parked).take_if(|(own, _)| *own == turn) else {
+                // The count went with the call, and this reader's turn still ends with `answered`.
+                self.unanswered.fetch_add(1, Ordering::SeqCst);
                 return;
             };
             exchange = parked;
@@ -274,8 +274,15 @@ impl Connection {
         if self.watchdog.is_current(turn) {
             *parked = Some((turn, exchange));
         } else {
-            self.spawn(exchange, false);
+            self.hand_over(exchange);
         }
+    }
+
+    /// Takes a call from a reader that its function holds. A shutdown then waits for the call, and not for the
+    /// function, which may outlast its deadline.
+    fn hand_over(self: &Arc<Self>, exchange: Exchange) {
+        self.spawn(exchange, false);
+        self.answered();
     }
 
     fn spawn(self: &Arc<Self>, mut exchange: Exchange, mut unstarted: bool) {

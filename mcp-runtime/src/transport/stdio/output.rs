@@ -18,6 +18,9 @@ const BATCH: usize = 1 << 16;
 /// With this much unwritten, the server takes on no more until the client reads.
 const BACKLOG: usize = 32 << 20;
 
+/// A pipe takes this much without blocking, whether or not the client reads.
+const LEAST_PIPE: usize = 4096;
+
 pub(super) struct Output {
     file: File,
     queue: Mutex<Queue>,
@@ -34,6 +37,8 @@ pub(super) struct Output {
 struct Queue {
     chunks: VecDeque<Buffer>,
     spare: Vec<u8>,
+    /// The bytes of every message so far.
+    total: usize,
     writing: bool,
     requested: bool,
     closing: bool,
@@ -56,7 +61,13 @@ impl Output {
     pub(super) fn push(&self, mut message: Buffer) {
         json::escape_line_breaks(&mut message.bytes);
         message.bytes.push(b'\n');
-        let Queue { chunks, spare, .. } = &mut *lock(&self.queue);
+        let Queue {
+            chunks,
+            spare,
+            total,
+            ..
+        } = &mut *lock(&self.queue);
+        *total = total.saturating_add(message.len());
         self.unwritten.fetch_add(message.len(), Ordering::SeqCst);
         match chunks.back_mut() {
             _ if message.len() >= BATCH => chunks.push_back(message),
@@ -83,6 +94,11 @@ impl Output {
             drop(queue);
             self.wanted.notify_one();
         }
+    }
+
+    /// Whether so much has been queued since the start that a flush could wait for the client.
+    pub(super) fn may_block(&self) -> bool {
+        lock(&self.queue).total > LEAST_PIPE
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -34,5 +34,35 @@ fn a_function_that_has_been_quick_may_still_block() {
         client.notification("progress");
         assert_eq!(text(&client.call("flood", json!({"bytes": 1}))), "x");
         assert!(failure(&client.response(&stuck)).contains("timed out"));
+        if transport == Transport::Stdio {
+            // The call has been answered, so the function that is left over is not waited for.
+            client.input = None;
+            client.assert_clean_exit();
+            assert!(
+                !client
+                    .server
+                    .whole_log()
+                    .contains("calls were still running")
+            );
+        }
     }
+}
+
+/// Only the watchdog can free a reader that is stuck in a write, and the smallest pipe holds 4,096 bytes.
+#[cfg(target_os = "linux")]
+#[test]
+fn stdio_is_watched_before_its_replies_could_fill_a_pipe() {
+    let mut client = start(Transport::Stdio, SESSIONS, &[], json!({}));
+    let threads = format!("/proc/{}/task", client.server.child.id());
+    let has_watchdog = || {
+        let name = |thread: std::fs::DirEntry| std::fs::read(thread.path().join("comm"));
+        (std::fs::read_dir(&threads).unwrap().flatten())
+            .any(|thread| name(thread).is_ok_and(|name| name == b"mcp-watchdog\n"))
+    };
+    let line = |reply: &serde_json::Value| reply.to_string().len() + 1;
+    let mut written = line(&client.introduction);
+    while written <= 4096 {
+        written += line(&client.request("ping", json!({})));
+    }
+    test_support::eventually("the watchdog", || has_watchdog().then_some(()));
 }
