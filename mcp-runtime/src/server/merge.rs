@@ -75,10 +75,13 @@ impl Server {
             .iter()
             .map(|name| format!("{prefix}{name}"));
         self.config.settings.code_mode.keep_listed.extend(listed);
-        let changed = changed_settings(&settings).unwrap_or_else(|mistake| {
-            self.note(&Error::setup(mistake));
-            Vec::new()
-        });
+        let changed = match changed_settings(&settings) {
+            Ok(changed) => changed,
+            Err(mistake) => {
+                self.note(&Error::setup(mistake));
+                Vec::new()
+            }
+        };
         for key in changed
             .iter()
             .filter(|key| !KEPT_SETTINGS.iter().any(|kept| key.starts_with(kept)))

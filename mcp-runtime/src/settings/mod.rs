@@ -81,7 +81,7 @@ impl Settings {
         self.limits.memory.unwrap_or(needed.max(512 << 20))
     }
 
-    /// Fails for a path that is not Unicode. It goes by way of text, whose writer is compiled anyway.
+    /// The settings as a tree, by way of text, whose writer is compiled anyway. A path that is not Unicode fails.
     pub(crate) fn to_json(&self) -> Result<serde_json::Value, String> {
         serde_json::to_string(self)
             .and_then(|text| serde_json::from_str(&text))

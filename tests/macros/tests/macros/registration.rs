@@ -79,6 +79,8 @@ fn merging_settings_with_a_path_that_is_not_unicode_is_an_error() {
     use std::os::unix::ffi::OsStrExt;
 
     let file = std::ffi::OsStr::from_bytes(b"trace\xff");
-    let inner = server().configure(|settings| settings.trace.file = Some(file.into()));
-    assert_does_not_start(server().merge(inner), "invalid UTF-8");
+    let inner = || server().configure(|settings| settings.trace.file = Some(file.into()));
+    assert_does_not_start(server().merge(inner()), "invalid UTF-8");
+    let (merged, line) = (server().merge(inner()), line!());
+    assert_does_not_start(merged, &format!("registration.rs:{line}"));
 }
