@@ -50,16 +50,21 @@ async fn job(events: State<Events>, gate: State<Arc<Notify>>) {
     events.lock().unwrap().push("task");
 }
 
+/// Serves [`job`], and records its shutdown hook.
+fn mountable(events: &Events, gate: Arc<Notify>) -> mcp_runtime::HttpService {
+    let own = events.clone();
+    Server::new("mounted", "1")
+        .tool(job)
+        .state(events.clone())
+        .state(gate)
+        .on_shutdown(move || async move { own.lock().unwrap().push("hook") })
+        .into_http_service()
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_mounted_service_finishes_its_tasks_and_then_turns_requests_away() {
     let (events, gate) = (Events::default(), Arc::new(Notify::new()));
-    let own = events.clone();
-    let service = Server::new("mounted", "1")
-        .tool(job)
-        .state(events.clone())
-        .state(gate.clone())
-        .on_shutdown(move || async move { own.lock().unwrap().push("hook") })
-        .into_http_service();
+    let service = mountable(&events, gate.clone());
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let caller = Caller::new(
         listener.local_addr().unwrap(),
@@ -89,13 +94,7 @@ async fn a_mounted_service_finishes_its_tasks_and_then_turns_requests_away() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_shutdown_beside_axum_s_own_ends_the_streams_and_runs_the_hooks_once() {
     let (events, signal) = (Events::default(), Arc::new(Notify::new()));
-    let own = events.clone();
-    let service = Server::new("mounted", "1")
-        .tool(job)
-        .state(events.clone())
-        .state(signal.clone())
-        .on_shutdown(move || async move { own.lock().unwrap().push("hook") })
-        .into_http_service();
+    let service = mountable(&events, Arc::default());
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let caller = Caller::new(listener.local_addr().unwrap(), MODERN, json!({}));
     let (stopping, signalled) = (service.clone(), signal.clone());
